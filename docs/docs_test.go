@@ -13,7 +13,7 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
 var (

@@ -151,7 +151,7 @@ var table = []Info{
 		Code: PermissionDenied, HTTPStatus: 403, ExitCode: 4, Tagged: true, Fields: []string{"message"},
 		Cause:       "An allow or deny pattern of the account, the token or the command line refuses the operation; or a path is outside --root.",
 		Message:     "This operation is not permitted.",
-		Remediation: "Use an operation that you are permitted, or ask an admin for a token whose allow and deny patterns admit this one.",
+		Remediation: "Use an operation that you are permitted, or ask an admin for a token whose allow and deny patterns allow this one.",
 	},
 	{
 		Code: Timeout, HTTPStatus: 504, ExitCode: 5, Tagged: true, Fields: []string{"seconds"},

@@ -12,24 +12,24 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/backup"
-	"github.com/bureauhq/bureau/internal/blob"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/dispatch"
 	"github.com/bureauhq/bureau/internal/file"
 	"github.com/bureauhq/bureau/internal/job"
+	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/module/admin"
-	"github.com/bureauhq/bureau/internal/module/files"
-	"github.com/bureauhq/bureau/internal/module/history"
-	"github.com/bureauhq/bureau/internal/module/jobs"
-	"github.com/bureauhq/bureau/internal/module/models"
+	"github.com/bureauhq/bureau/internal/module/auditapi"
+	"github.com/bureauhq/bureau/internal/module/catalogapi"
+	"github.com/bureauhq/bureau/internal/module/fileapi"
+	"github.com/bureauhq/bureau/internal/module/jobapi"
+	"github.com/bureauhq/bureau/internal/module/modelapi"
 	"github.com/bureauhq/bureau/internal/module/oauth"
-	"github.com/bureauhq/bureau/internal/module/operations"
-	"github.com/bureauhq/bureau/internal/module/tools"
+	"github.com/bureauhq/bureau/internal/module/toolapi"
 	"github.com/bureauhq/bureau/internal/module/webhooks"
-	"github.com/bureauhq/bureau/internal/network"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/sandbox"
+	"github.com/bureauhq/bureau/internal/store/backup"
+	"github.com/bureauhq/bureau/internal/store/blob"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // An App is every part of Bureau, joined to one store.
@@ -71,13 +71,13 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 	catalog, err := op.NewCatalog(slices.Concat(
 		recordOperations(records, stored.Source()),
 		transferOperations(records, callers),
-		files.Operations(stored, callers),
-		jobs.Operations(queue),
+		fileapi.Operations(stored, callers),
+		jobapi.Operations(queue),
 		Tools(),
-		tools.Operations(),
-		models.Operations(c.path("models"), c.ModelMirror),
-		operations.Operations(),
-		history.Operations(),
+		toolapi.Operations(),
+		modelapi.Operations(c.path("models"), c.ModelMirror),
+		catalogapi.Operations(),
+		auditapi.Operations(),
 		hooks.Operations(),
 		admin.Operations(callers),
 		oauth.Operations(callers, log, c.Logger),

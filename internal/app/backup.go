@@ -16,8 +16,8 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/backup"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/backup"
+	"github.com/bureauhq/bureau/internal/store/db"
 	"github.com/bureauhq/bureau/internal/transport/cli"
 )
 

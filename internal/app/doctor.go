@@ -6,7 +6,7 @@ import (
 	"io"
 	"text/tabwriter"
 
-	"github.com/bureauhq/bureau/internal/module/tools"
+	"github.com/bureauhq/bureau/internal/module/toolapi"
 	"github.com/bureauhq/bureau/internal/transport/cli"
 )
 
@@ -18,13 +18,13 @@ func doctorCommand() cli.Command {
 			if s.Server() != "" {
 				s.Notef("This is about this machine. 'bureau tools list' shows what the server can run.")
 			}
-			report := tools.Diagnose(ctx)
+			report := toolapi.Diagnose(ctx)
 			return s.Print(report, func(w io.Writer) { printDiagnosis(w, report) })
 		},
 	}
 }
 
-func printDiagnosis(w io.Writer, report tools.Report) {
+func printDiagnosis(w io.Writer, report toolapi.Report) {
 	table := tabwriter.NewWriter(w, 0, 0, 2, ' ', 0)
 	fmt.Fprintln(table, "ENGINE\tVERSION\tUNLOCKS")
 	for _, e := range report.Engines {

@@ -4,11 +4,11 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/bureauhq/bureau/internal/network"
-	"github.com/bureauhq/bureau/internal/reference"
+	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/transport/authorize"
 	"github.com/bureauhq/bureau/internal/transport/console"
 	"github.com/bureauhq/bureau/internal/transport/mcp"
+	"github.com/bureauhq/bureau/internal/transport/reference"
 	"github.com/bureauhq/bureau/internal/transport/rest"
 	"github.com/bureauhq/bureau/internal/transport/web"
 )

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/lib/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // newKey returns the instance key, which refuses to be used on a database whose

@@ -8,8 +8,8 @@ import (
 	"runtime"
 	"time"
 
+	"github.com/bureauhq/bureau/internal/app/metrics"
 	"github.com/bureauhq/bureau/internal/dispatch"
-	"github.com/bureauhq/bureau/internal/metrics"
 )
 
 // serveMetrics starts counting, and serves the counts on an address of their
@@ -41,11 +41,11 @@ func (a *App) serveMetrics() (stop func() error, err error) {
 }
 
 func (a *App) writeGauges(ctx context.Context, w http.ResponseWriter, started time.Time) {
-	inHand := map[dispatch.Lane]int{}
-	for _, lane := range []dispatch.Lane{dispatch.Calls, dispatch.Waits, dispatch.Uploads} {
-		inHand[lane] = a.InHand(lane)
+	inFlight := map[dispatch.CallClass]int{}
+	for _, lane := range []dispatch.CallClass{dispatch.Calls, dispatch.Waits, dispatch.Uploads} {
+		inFlight[lane] = a.InFlight(lane)
 	}
-	metrics.GaugeBy(w, "bureau_requests_in_progress", "Requests that this node has in hand.", "lane", inHand)
+	metrics.GaugeBy(w, "bureau_requests_in_progress", "Requests that this node has in flight.", "lane", inFlight)
 
 	ctx, cancel := context.WithTimeout(ctx, 2*time.Second)
 	defer cancel()

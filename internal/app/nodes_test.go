@@ -9,8 +9,8 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
 func TestNodesShareAWorkspacesRateLimit(t *testing.T) {

@@ -5,7 +5,7 @@ import (
 
 	"github.com/bureauhq/bureau/internal/module/activity"
 	"github.com/bureauhq/bureau/internal/module/crm"
-	"github.com/bureauhq/bureau/internal/module/records"
+	"github.com/bureauhq/bureau/internal/module/recordapi"
 	"github.com/bureauhq/bureau/internal/module/support"
 	"github.com/bureauhq/bureau/internal/module/tasks"
 	"github.com/bureauhq/bureau/internal/op"
@@ -28,5 +28,5 @@ func newRecords() *record.Engine {
 
 // recordOperations returns the operations on records. Search also covers the sources.
 func recordOperations(e *record.Engine, sources ...search.Source) []*op.Operation {
-	return slices.Concat(e.Operations(), crm.Operations(e), activity.Operations(e), support.Operations(e), records.Operations(e, sources...))
+	return slices.Concat(e.Operations(), crm.Operations(e), activity.Operations(e), support.Operations(e), recordapi.Operations(e, sources...))
 }

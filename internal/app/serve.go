@@ -10,21 +10,21 @@ import (
 
 	"golang.org/x/sync/errgroup"
 
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/job"
-	"github.com/bureauhq/bureau/internal/rate"
+	"github.com/bureauhq/bureau/internal/lib/rate"
+	"github.com/bureauhq/bureau/internal/store/db"
 	"github.com/bureauhq/bureau/internal/transport/web"
 )
 
 const (
-	// drainLimit is how long requests in hand may go on after a signal to stop.
+	// drainLimit is how long requests in flight may go on after a signal to stop.
 	drainLimit = 25 * time.Second
 	// countInterval is how often the counts of calls are stored.
 	countInterval = 5 * time.Second
 )
 
 // Serve answers requests and works jobs until ctx ends. It then refuses new
-// calls, finishes those in hand and gives its jobs back. It calls ready once the
+// calls, finishes those in flight and gives its jobs back. It calls ready once the
 // store is open.
 func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) error {
 	defer listener.Close()

@@ -14,9 +14,9 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/app"
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
 	"github.com/bureauhq/bureau/internal/dispatch"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
 // idleServer starts a server whose jobs stay queued.
@@ -72,9 +72,9 @@ func eventually(t *testing.T, what string, holds func() bool) {
 	}
 }
 
-func awaitInHand(t *testing.T, s *apptest.Server, lane dispatch.Lane, n int) {
+func awaitInFlight(t *testing.T, s *apptest.Server, lane dispatch.CallClass, n int) {
 	t.Helper()
-	eventually(t, fmt.Sprintf("%d %s were in hand", n, lane), func() bool { return s.InHand(lane) == n })
+	eventually(t, fmt.Sprintf("%d %s were in flight", n, lane), func() bool { return s.InFlight(lane) == n })
 }
 
 func TestAStoppingServerFinishesWhatItHasAndRefusesTheRest(t *testing.T) {
@@ -85,8 +85,8 @@ func TestAStoppingServerFinishesWhatItHasAndRefusesTheRest(t *testing.T) {
 	begin(t, owner, "GET /readyz", 0).want(200, "ok")
 	upload := begin(t, owner, "POST /v1/files?name=a.txt", 4)
 	waiter, listener := begin(t, owner, "GET /v1/jobs/"+job+"?wait_seconds=300", 0), begin(t, owner, "GET /v1/jobs/"+job+"/events", 0)
-	awaitInHand(t, s, dispatch.Uploads, 1)
-	awaitInHand(t, s, dispatch.Waits, 2)
+	awaitInFlight(t, s, dispatch.Uploads, 1)
+	awaitInFlight(t, s, dispatch.Waits, 2)
 
 	go s.Stop()
 	waiter.want(200, `"queued"`)
@@ -105,8 +105,8 @@ func TestOverloadIsRefusedAndLeavesRoomForOthers(t *testing.T) {
 	job := queuedJob(busy)
 	waiter, listener := begin(t, busy, "GET /v1/jobs/"+job+"?wait_seconds=300", 0), begin(t, busy, "GET /v1/jobs/"+job+"/events", 0)
 	upload := begin(t, busy, "POST /v1/files?name=a.txt", 4)
-	awaitInHand(t, s, dispatch.Waits, 2)
-	awaitInHand(t, s, dispatch.Uploads, 1)
+	awaitInFlight(t, s, dispatch.Waits, 2)
+	awaitInFlight(t, s, dispatch.Uploads, 1)
 
 	busy.Fail(fault.RateLimited, "jobs.get", `{"id":%q,"wait_seconds":1}`, job)
 	begin(t, busy, "POST /v1/files?name=b.txt", 0).want(429, `"rate_limited"`)
@@ -116,8 +116,8 @@ func TestOverloadIsRefusedAndLeavesRoomForOthers(t *testing.T) {
 	waiter.want(200, `"cancelled"`)
 	listener.want(200, "event: cancelled")
 	upload.Close()
-	awaitInHand(t, s, dispatch.Waits, 0)
-	awaitInHand(t, s, dispatch.Uploads, 0)
+	awaitInFlight(t, s, dispatch.Waits, 0)
+	awaitInFlight(t, s, dispatch.Uploads, 0)
 
 	var stalled []wire
 	for range 4*4 + 1 { // bodies that never come, from nobody known yet
@@ -161,8 +161,8 @@ func TestClientsAreJudgedByTheirProgress(t *testing.T) {
 				_, err = upload.Write([]byte("x"))
 			}
 		}()
-		awaitInHand(t, owner.Server, dispatch.Uploads, 1)
-		awaitInHand(t, owner.Server, dispatch.Uploads, 0)
+		awaitInFlight(t, owner.Server, dispatch.Uploads, 1)
+		awaitInFlight(t, owner.Server, dispatch.Uploads, 0)
 		owner.Do("files.list", `{}`).Want("", "[]")
 	})
 	t.Run("a long but steady upload", func(t *testing.T) {
@@ -192,7 +192,7 @@ func TestClientsAreJudgedByTheirProgress(t *testing.T) {
 		owner := start(t)
 		route := "GET /v1/files/" + owner.Upload("big", bytes.NewReader(make([]byte, size))) + "/content"
 		begin(t, owner, route, 0) // which is never read
-		awaitInHand(t, owner.Server, dispatch.Waits, 1)
+		awaitInFlight(t, owner.Server, dispatch.Waits, 1)
 		steady, err := http.ReadResponse(bufio.NewReader(begin(t, owner, route, 0)), nil)
 		if err != nil {
 			t.Fatal(err)
@@ -204,6 +204,6 @@ func TestClientsAreJudgedByTheirProgress(t *testing.T) {
 				t.Fatalf("part %d of a steady download: %v", i, err)
 			}
 		}
-		awaitInHand(t, owner.Server, dispatch.Waits, 0)
+		awaitInFlight(t, owner.Server, dispatch.Waits, 0)
 	})
 }

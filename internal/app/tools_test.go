@@ -13,8 +13,8 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/app"
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 	"github.com/bureauhq/bureau/internal/tool/ffmpeg/ffmpegtest"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )

@@ -14,14 +14,15 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/rate"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Listener is told of a transaction's changes before it commits, and may add
 // writes of its own.
-type Listener func(context.Context, *op.Tx) error
+type Listener func(context.Context, *handler.Tx) error
 
 // A Log writes the history. It is safe for concurrent use.
 type Log struct {
@@ -40,9 +41,9 @@ func New(d *db.DB, logger *slog.Logger, listeners ...Listener) *Log {
 
 // Write runs fn in a transaction on the request's workspace, under the rules of
 // [db.DB.Write], and stores in it the changes that fn records.
-func (l *Log) Write(ctx context.Context, r *op.Request, fn func(*op.Tx) error) error {
+func (l *Log) Write(ctx context.Context, r *handler.Request, fn func(*handler.Tx) error) error {
 	return l.db.Write(ctx, r.Caller.Workspace.ID, func(inner *db.Tx) error {
-		tx := &op.Tx{Request: r, DB: inner}
+		tx := &handler.Tx{Request: r, DB: inner}
 		if err := fn(tx); err != nil || len(tx.Changes) == 0 {
 			return err
 		}
@@ -67,7 +68,7 @@ const (
 	eventsAtOnce = 25
 )
 
-func appendChanges(ctx context.Context, tx *op.Tx) error {
+func appendChanges(ctx context.Context, tx *handler.Tx) error {
 	place, err := lastPlace(ctx, tx)
 	if err != nil {
 		return err
@@ -93,7 +94,7 @@ func appendChanges(ctx context.Context, tx *op.Tx) error {
 
 // lastPlace returns how many changes the request has stored before. Only a job
 // has more than one transaction, and those take turns on the job's row.
-func lastPlace(ctx context.Context, tx *op.Tx) (uint64, error) {
+func lastPlace(ctx context.Context, tx *handler.Tx) (uint64, error) {
 	if tx.Operation.Kind == op.KindMutation {
 		return 0, nil
 	}

@@ -5,8 +5,8 @@ import (
 	"errors"
 	"time"
 
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const day = 24 * time.Hour

@@ -9,9 +9,9 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
 func TestPruneKeepsEachThingForItsTime(t *testing.T) {
@@ -33,7 +33,7 @@ func TestPruneKeepsEachThingForItsTime(t *testing.T) {
 			request("write", "a", "", ""), request("run", "a", fault.Failed, "job_1"), request("stranger", "", fault.Unauthorized, ""),
 			request("refusal", "a", fault.Forbidden, ""), request("neighbour", "b", fault.NotFound, ""),
 		} {
-			log.Conclude(ctx, r, true)
+			log.Finish(ctx, r, true)
 		}
 		var newest string
 		err := d.Write(ctx, "ws_default", func(tx *db.Tx) error {

@@ -9,9 +9,9 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -62,10 +62,10 @@ func (l *Log) Note(ctx context.Context, r *Request) {
 	l.counts.add(r)
 }
 
-// Conclude is [Log.Note], and also stores the request if keep is set, or if it
+// Finish is [Log.Note], and also stores the request if keep is set, or if it
 // failed and is not one of a flood. It returns only once the request can be
 // traced, and works although ctx has ended.
-func (l *Log) Conclude(ctx context.Context, r *Request, keep bool) {
+func (l *Log) Finish(ctx context.Context, r *Request, keep bool) {
 	l.Note(ctx, r)
 	if !l.db.Opened() || !keep && (r.Err == nil || !l.hasRoomFor(r)) {
 		return

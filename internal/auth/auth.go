@@ -12,10 +12,10 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // trustFor is how long a verdict on a credential is reused. It is what makes a
@@ -110,7 +110,7 @@ func (s *Service) Refresh(ctx context.Context, was *op.Caller, from op.Origin) (
 		caller, err = s.visitor(ctx, `id = ?`, was.CredentialID, was.Workspace.Slug)
 	case ids.Prefix(was.CredentialID) == GrantPrefix:
 		if caller, err = s.grantee(ctx, `g.id = ? AND g.expires_at > ?`, was.CredentialID, time.Now()); err == nil {
-			err = AdmitOverMCP(caller)
+			err = CheckMCPPolicy(caller)
 		}
 	default:
 		caller, err = s.holder(ctx, `t.id = ?`, was.CredentialID)
@@ -134,7 +134,7 @@ func Live(c *op.Caller) error {
 		WithRemediation("Ask an operator to run 'bureau workspaces restore %s', or use another workspace.", c.Workspace.Slug)
 }
 
-// narrow returns a caller that the patterns must admit as well.
+// narrow returns a caller that the patterns must allow as well.
 func narrow(c *op.Caller, patterns op.Patterns) *op.Caller {
 	if c == nil || patterns.Empty() {
 		return c

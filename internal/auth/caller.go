@@ -8,8 +8,8 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // What every store begins with.
@@ -66,9 +66,9 @@ func (s *Service) holder(ctx context.Context, condition, value string) (*op.Call
 	return c, nil
 }
 
-// AdmitOverMCP says why the workspace's policy refuses the caller's kind of
+// CheckMCPPolicy says why the workspace's policy refuses the caller's kind of
 // credential over MCP, or returns nil.
-func AdmitOverMCP(c *op.Caller) error {
+func CheckMCPPolicy(c *op.Caller) error {
 	var allowed op.AuthMethod
 	switch c.Workspace.MCPAuth {
 	case "token_only":

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // MayGovern says why the caller may not act on an account, or as it.

@@ -5,8 +5,8 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // The prefixes of an OAuth grant's id, and of the access tokens that it issues.

@@ -8,10 +8,11 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -23,7 +24,7 @@ const (
 )
 
 // BeginSession signs the transaction's caller in, and sets the request's cookie.
-func (s *Service) BeginSession(ctx context.Context, tx *op.Tx) error {
+func (s *Service) BeginSession(ctx context.Context, tx *handler.Tx) error {
 	tx.Cookie = &op.Cookie{Secret: secret.New("burs"), Expires: tx.Now.Add(sessionLife)}
 	all, account := tx.DB.Global(), tx.Caller.AccountID
 	err := s.EndSessions(ctx, all, `account_id = ? AND id NOT IN (SELECT id FROM sessions WHERE account_id = ? ORDER BY id DESC LIMIT ?)`,
@@ -44,7 +45,7 @@ func (s *Service) EndSessions(ctx context.Context, tx *db.Tx, condition string, 
 // HoldSession fails if the caller's session has ended, and otherwise keeps its
 // person's password from changing until the transaction ends. It is for a write
 // that a password's reset must either prevent or see.
-func HoldSession(ctx context.Context, tx *op.Tx) error {
+func HoldSession(ctx context.Context, tx *handler.Tx) error {
 	all := tx.DB.Global()
 	if err := all.Exec(ctx, `UPDATE accounts SET password_hash = password_hash WHERE id = ?`, tx.Caller.AccountID); err != nil {
 		return err

@@ -5,7 +5,7 @@ import (
 	"encoding/hex"
 	"errors"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // SetupToken returns the secret that makes the first operator, or "" if there

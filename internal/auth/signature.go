@@ -10,6 +10,7 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 )
 
@@ -36,7 +37,7 @@ type Lifetime struct {
 
 // SignURL returns a URL on an operation's own route that lets anyone call it as
 // the request's caller, with exactly these arguments, until it expires.
-func (s *Service) SignURL(r *op.Request, method, operation string, args url.Values, life Lifetime) (SignedURL, error) {
+func (s *Service) SignURL(r *handler.Request, method, operation string, args url.Values, life Lifetime) (SignedURL, error) {
 	if err := r.Permit(operation); err != nil {
 		return SignedURL{}, err
 	}

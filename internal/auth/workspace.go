@@ -7,8 +7,8 @@ import (
 	"unicode/utf8"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // WorkspaceColumns are what [ScanWorkspace] reads, from the table named w.

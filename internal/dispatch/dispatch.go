@@ -15,13 +15,14 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/job"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/rate"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/rate"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Config is what a pipeline works with.
@@ -37,7 +38,7 @@ type Config struct {
 	BaseURL string
 	// RateLimit is the requests a minute of a workspace that sets none; 0 is no limit.
 	RateLimit int
-	// MaxRequests is how many calls may be in hand at once, and how many waits.
+	// MaxRequests is how many calls may be in flight at once, and how many waits.
 	MaxRequests int
 }
 
@@ -49,7 +50,7 @@ type Pipeline struct {
 	Observe func(*audit.Request)
 
 	limiter *rate.Limiter
-	lanes   map[Lane]*rate.Slots
+	slots   map[CallClass]*rate.Slots
 
 	// life is that of the jobs which this process works for a caller on its host,
 	// and working counts them.
@@ -61,7 +62,7 @@ type Pipeline struct {
 // New returns a pipeline that has touched nothing.
 func New(config Config) *Pipeline {
 	p := &Pipeline{Config: config, Observe: func(*audit.Request) {}, limiter: rate.New(time.Minute)}
-	p.lanes = newLanes(cmp.Or(config.MaxRequests, DefaultMaxRequests))
+	p.slots = newSlots(cmp.Or(config.MaxRequests, DefaultMaxRequests))
 	p.life, p.end = context.WithCancel(context.Background())
 	return p
 }
@@ -74,49 +75,49 @@ func (p *Pipeline) Close() {
 
 // Invoke implements [op.Invoker].
 func (p *Pipeline) Invoke(ctx context.Context, call op.Call) (result op.Result) {
-	x := p.begin(call)
-	defer x.leave(ctx)
+	c := p.begin(call)
+	defer c.releaseSlot(ctx)
 	defer func() {
 		if value := recover(); value != nil {
-			x.result = op.Result{Rate: x.result.Rate}
-			result = x.conclude(ctx, fault.Recovered(value))
+			c.result = op.Result{Rate: c.result.Rate}
+			result = c.finish(ctx, fault.Recovered(value))
 		}
 	}()
-	return x.conclude(ctx, x.serve(ctx))
+	return c.finish(ctx, c.serve(ctx))
 }
 
-// Admit implements [op.Invoker].
-func (p *Pipeline) Admit(ctx context.Context, from op.Origin) *fault.Error {
-	_, failure := p.admitted(ctx, from)
+// Authenticate implements [op.Invoker].
+func (p *Pipeline) Authenticate(ctx context.Context, from op.Origin) *fault.Error {
+	_, failure := p.caller(ctx, from)
 	return failure
 }
 
 // List implements [op.Invoker].
 func (p *Pipeline) List(ctx context.Context, from op.Origin) ([]*op.Operation, *fault.Error) {
-	caller, failure := p.admitted(ctx, from)
+	caller, failure := p.caller(ctx, from)
 	if failure != nil {
 		return nil, failure
 	}
 	return p.usable(caller, from.Interface), nil
 }
 
-func (p *Pipeline) admitted(ctx context.Context, from op.Origin) (*op.Caller, *fault.Error) {
-	x := p.begin(op.Call{Origin: from})
-	if err := x.admit(ctx); err != nil {
-		return nil, x.conclude(ctx, err).Err
+func (p *Pipeline) caller(ctx context.Context, from op.Origin) (*op.Caller, *fault.Error) {
+	c := p.begin(op.Call{Origin: from})
+	if err := c.authenticate(ctx); err != nil {
+		return nil, c.finish(ctx, err).Err
 	}
-	return x.Caller, nil
+	return c.Caller, nil
 }
 
 func (p *Pipeline) usable(c *op.Caller, on op.Interface) []*op.Operation {
 	return slices.DeleteFunc(slices.Clone(p.Catalog.All()), func(o *op.Operation) bool { return !o.Offered(on) || c.Permit(o) != nil })
 }
 
-// An exchange is one call on its way through the pipeline.
-type exchange struct {
-	op.Request
+// A call is one call on its way through the pipeline.
+type call struct {
+	handler.Request
 	p      *Pipeline
-	call   op.Call
+	sent   op.Call
 	result op.Result
 
 	event audit.Request
@@ -130,103 +131,103 @@ type exchange struct {
 	shed   bool
 }
 
-func (p *Pipeline) begin(call op.Call) *exchange {
-	x := &exchange{p: p, call: call}
-	x.Request = op.Request{
-		ID: ids.New("req"), Origin: call.Origin, Now: db.Now(), Body: call.Body, Progress: call.Progress,
+func (p *Pipeline) begin(sent op.Call) *call {
+	c := &call{p: p, sent: sent}
+	c.Request = handler.Request{
+		ID: ids.New("req"), Origin: sent.Origin, Now: db.Now(), Body: sent.Body, Progress: sent.Progress,
 		Catalog: p.Catalog, BaseURL: p.BaseURL,
 	}
-	if x.Operation = p.Catalog.ByID(call.Operation); call.Operation == "" && call.Refusal == nil {
-		x.Operation = p.Catalog.ByName(call.Name)
+	if c.Operation = p.Catalog.ByID(sent.Operation); sent.Operation == "" && sent.Refusal == nil {
+		c.Operation = p.Catalog.ByName(sent.Name)
 	}
-	if x.Operation != nil && !x.Operation.Offered(call.Interface) {
-		x.Operation = nil
+	if c.Operation != nil && !c.Operation.Offered(sent.Interface) {
+		c.Operation = nil
 	}
-	x.event = audit.Request{ID: x.ID, Interface: call.Interface, Name: call.Name, Began: time.Now()}
-	return x
+	c.event = audit.Request{ID: c.ID, Interface: sent.Interface, Name: sent.Name, Began: time.Now()}
+	return c
 }
 
 // serve makes the checks in their order, and then the call. The constructor of
 // each kind of operation has its own last steps: the idempotency key, the checks
 // against stored data, and engines.
-func (x *exchange) serve(ctx context.Context) error {
-	if err := x.admit(ctx); err != nil {
+func (c *call) serve(ctx context.Context) error {
+	if err := c.authenticate(ctx); err != nil {
 		return err
 	}
-	if err := x.limit(); err != nil {
+	if err := c.limit(); err != nil {
 		return err
 	}
-	if x.Operation == nil {
-		return x.unknown()
+	if c.Operation == nil {
+		return c.unknown()
 	}
-	if err := x.permit(); err != nil {
+	if err := c.permit(); err != nil {
 		return err
 	}
-	args, err := x.bind()
+	args, err := c.bind()
 	if err != nil {
 		return err
 	}
-	if err := x.enter(args); err != nil {
+	if err := c.takeSlot(args); err != nil {
 		return err
 	}
-	switch x.Operation.Kind {
-	case op.KindQuery:
-		x.result.Answer, err = x.Operation.Query(ctx, &x.Request, args)
+	switch fn := c.Operation.Handler.(type) {
+	case handler.QueryFunc:
+		c.result.Answer, err = fn(ctx, &c.Request, args)
 		return err
-	case op.KindMutation:
-		return x.mutate(ctx, args)
+	case handler.StageFunc:
+		return c.mutate(ctx, fn, args)
 	default:
-		return x.run(ctx, args)
+		return c.run(ctx, args)
 	}
 }
 
-// admit checks the credential, the workspace and the workspace's MCP policy.
-func (x *exchange) admit(ctx context.Context) (err error) {
-	if x.storeless = x.needsNoStore(); x.storeless {
-		x.Caller = auth.System(x.call.Patterns)
+// authenticate checks the credential, the workspace and the workspace's MCP policy.
+func (c *call) authenticate(ctx context.Context) (err error) {
+	if c.storeless = c.needsNoStore(); c.storeless {
+		c.Caller = auth.System(c.sent.Patterns)
 		return nil
 	}
-	if err := x.open(ctx); err != nil {
+	if err := c.open(ctx); err != nil {
 		return err
 	}
 	switch {
-	case x.Operation != nil && x.Operation.Access == op.Public:
-		x.Caller, x.DB = new(op.Caller), x.p.DB.Read("")
+	case c.Operation != nil && c.Operation.Access == op.Public:
+		c.Caller, c.DB = new(op.Caller), c.p.DB.Read("")
 		return nil
-	case x.call.Signature != "":
-		x.Caller, err = x.p.Auth.Redeem(ctx, x.call)
+	case c.sent.Signature != "":
+		c.Caller, err = c.p.Auth.Redeem(ctx, c.sent)
 	default:
-		x.Caller, err = x.p.Auth.Authenticate(ctx, x.call.Origin)
+		c.Caller, err = c.p.Auth.Authenticate(ctx, c.sent.Origin)
 	}
-	if err != nil && (x.Caller == nil || !x.needsNoWorkspace()) {
+	if err != nil && (c.Caller == nil || !c.needsNoWorkspace()) {
 		return err
 	}
-	x.DB = x.p.DB.Read(x.Caller.Workspace.ID)
-	if err := auth.Live(x.Caller); err != nil && !x.needsNoWorkspace() {
+	c.DB = c.p.DB.Read(c.Caller.Workspace.ID)
+	if err := auth.Live(c.Caller); err != nil && !c.needsNoWorkspace() {
 		return err
 	}
-	if x.call.Interface == op.MCP {
-		return auth.AdmitOverMCP(x.Caller)
+	if c.sent.Interface == op.MCP {
+		return auth.CheckMCPPolicy(c.Caller)
 	}
 	return nil
 }
 
 // needsNoWorkspace reports whether the call must work although the caller's
 // workspace is closed: people can still sign out, and operators can reopen it.
-func (x *exchange) needsNoWorkspace() bool {
-	switch c, o := x.Caller, x.Operation; {
+func (c *call) needsNoWorkspace() bool {
+	switch who, o := c.Caller, c.Operation; {
 	case o == nil:
 		return false
-	case c.Method == op.BySession:
-		return o.Access == op.Personal || o.Access == op.Operators && c.IsOperator()
+	case who.Method == op.BySession:
+		return o.Access == op.Personal || o.Access == op.Operators && who.IsOperator()
 	default:
-		return c.Method == op.ByHost && o.Access >= op.Admins
+		return who.Method == op.ByHost && o.Access >= op.Admins
 	}
 }
 
-func (x *exchange) open(ctx context.Context) error {
-	err := x.p.DB.Open(ctx)
-	if err != nil && x.call.Host { // who named the store, and has no log to look in
+func (c *call) open(ctx context.Context) error {
+	err := c.p.DB.Open(ctx)
+	if err != nil && c.sent.Host { // who named the store, and has no log to look in
 		return fault.Newf(fault.InternalError, "Bureau cannot %v.", err).WithCause(err).
 			WithRemediation("Check --data-dir and --database, and run the command again.")
 	}
@@ -234,14 +235,14 @@ func (x *exchange) open(ctx context.Context) error {
 }
 
 // limit counts the call against its workspace's rate.
-func (x *exchange) limit() error {
-	w := &x.Caller.Workspace
-	limit := *cmp.Or(w.RateLimit, &x.p.RateLimit)
-	if limit == 0 || w.ID == "" || x.call.Host {
+func (c *call) limit() error {
+	w := &c.Caller.Workspace
+	limit := *cmp.Or(w.RateLimit, &c.p.RateLimit)
+	if limit == 0 || w.ID == "" || c.sent.Host {
 		return nil
 	}
-	verdict := x.p.limiter.Take(w.ID, limit)
-	x.result.Rate = op.RateState{Limit: limit, Remaining: verdict.Remaining, ResetSeconds: int(math.Ceil(verdict.Reset.Seconds()))}
+	verdict := c.p.limiter.Take(w.ID, limit)
+	c.result.Rate = op.RateState{Limit: limit, Remaining: verdict.Remaining, ResetSeconds: int(math.Ceil(verdict.Reset.Seconds()))}
 	if verdict.Allowed {
 		return nil
 	}
@@ -249,79 +250,79 @@ func (x *exchange) limit() error {
 }
 
 // unknown returns the error for a call that leads to no operation.
-func (x *exchange) unknown() error {
+func (c *call) unknown() error {
 	switch {
-	case x.call.Operation != "":
-		return fault.NoSuch("tool", x.call.Operation)
-	case x.call.Refusal != nil:
-		return x.call.Refusal
+	case c.sent.Operation != "":
+		return fault.NoSuch("tool", c.sent.Operation)
+	case c.sent.Refusal != nil:
+		return c.sent.Refusal
 	}
-	return x.call.Unknown(x.p.usable(x.Caller, x.call.Interface))
+	return c.sent.Unknown(c.p.usable(c.Caller, c.sent.Interface))
 }
 
-func (x *exchange) permit() error {
-	if x.Caller.Method == op.BySession && x.call.Signature == "" && x.Operation.Kind != op.KindQuery {
-		if err := auth.CheckCSRF(x.call.Origin); err != nil {
+func (c *call) permit() error {
+	if c.Caller.Method == op.BySession && c.sent.Signature == "" && c.Operation.Kind != op.KindQuery {
+		if err := auth.CheckCSRF(c.sent.Origin); err != nil {
 			return err
 		}
 	}
-	if err := x.Caller.Permit(x.Operation); err != nil {
+	if err := c.Caller.Permit(c.Operation); err != nil {
 		return err
 	}
-	return x.call.Permit(x.Operation)
+	return c.sent.Permit(c.Operation)
 }
 
 // bind parses and validates the arguments, and sets the options aside.
-func (x *exchange) bind() (args schema.Args, err error) {
-	if x.call.Refusal != nil {
-		return nil, x.call.Refusal
+func (c *call) bind() (args schema.Args, err error) {
+	if c.sent.Refusal != nil {
+		return nil, c.sent.Refusal
 	}
-	if args, x.Options, err = x.Operation.Bind(x.call.Args, x.call.Text, x.mode()); err != nil {
+	if args, c.Options, err = c.Operation.Bind(c.sent.Args, c.sent.Text, c.mode()); err != nil {
 		return nil, err
 	}
-	return args, x.adoptKey()
+	return args, c.readKeyHeader()
 }
 
-func (x *exchange) mode() schema.Mode {
-	if x.call.Interface == op.MCP {
+func (c *call) mode() schema.Mode {
+	if c.sent.Interface == op.MCP {
 		return schema.Lenient
 	}
 	return schema.Strict
 }
 
-// conclude is the one place where a call's outcome is settled and recorded.
-func (x *exchange) conclude(ctx context.Context, err error) op.Result {
-	x.result.RequestID = x.ID
-	if x.result.Err = fault.From(err); err == nil {
-		x.result.Status, x.result.Cookie = cmp.Or(x.result.Status, http.StatusOK), x.Cookie
+// finish is the one place where a call's outcome is settled and recorded.
+func (c *call) finish(ctx context.Context, err error) op.Result {
+	c.result.RequestID = c.ID
+	if c.result.Err = fault.From(err); err == nil {
+		c.result.Status, c.result.Cookie = cmp.Or(c.result.Status, http.StatusOK), c.Cookie
 	} else {
-		x.result.Status = x.result.Err.Stamp(x.ID, x.BaseURL).Code.Info().HTTPStatus
-		if cause := x.result.Err.Unwrap(); cause != nil {
-			x.event.Cause = cause.Error()
+		c.result.Status = c.result.Err.Stamp(c.ID, c.BaseURL).Code.Info().HTTPStatus
+		if cause := c.result.Err.Unwrap(); cause != nil {
+			c.event.Cause = cause.Error()
 		}
 	}
-	outcome := x.outcome()
-	x.p.Observe(outcome)
+	outcome := c.outcome()
+	c.p.Observe(outcome)
 	switch {
-	case x.storeless:
-		x.p.Audit.Print(ctx, outcome)
-	case x.shed: // storing it would add to the overload, and wait behind it
-		x.p.Audit.Note(ctx, outcome)
+	case c.storeless:
+		c.p.Audit.Print(ctx, outcome)
+	case c.shed: // storing it would add to the overload, and wait behind it
+		c.p.Audit.Note(ctx, outcome)
 	default:
-		x.p.Audit.Conclude(ctx, outcome, x.keep)
+		c.p.Audit.Finish(ctx, outcome, c.keep)
 	}
-	return x.result
+	return c.result
 }
 
 // outcome returns the request's event as it now stands.
-func (x *exchange) outcome() *audit.Request {
-	e := &x.event
-	e.Status, e.Err, e.Duration = x.result.Status, x.result.Err, time.Since(e.Began)
-	if x.Operation != nil {
-		e.Operation = x.Operation.ID
+func (c *call) outcome() *audit.Request {
+	e := &c.event
+	e.Status, e.Err, e.Duration = c.result.Status, c.result.Err, time.Since(e.Began)
+	if c.Operation != nil {
+		e.Operation = c.Operation.ID
 	}
-	if c := x.Caller; c != nil {
-		e.Workspace, e.Account, e.Credential = c.Workspace.ID, c.AccountID, c.CredentialID
+	if who := c.Caller; who != nil {
+		e.Workspace, e.Account, e.Credential = who.Workspace.ID, who.AccountID, who.CredentialID
 	}
 	return e
 }

@@ -10,25 +10,25 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// adoptKey makes the key that came in a header one of the call's options.
-func (x *exchange) adoptKey() error {
-	header, field := x.call.IdempotencyKey, x.Operation.Args.Lookup("idempotency_key")
+// readKeyHeader makes the key that came in a header one of the call's options.
+func (c *call) readKeyHeader() error {
+	header, field := c.sent.IdempotencyKey, c.Operation.Args.Lookup("idempotency_key")
 	switch {
 	case header == "" || field == nil:
 		return nil
-	case x.Options.IdempotencyKey != "" && x.Options.IdempotencyKey != header:
+	case c.Options.IdempotencyKey != "" && c.Options.IdempotencyKey != header:
 		return fault.Newf(fault.BadRequest, "The Idempotency-Key header and the field idempotency_key differ.").
 			WithRemediation("Send the key in only one of the two places.")
 	}
 	if _, problems := field.Check(field.Name, schema.Marshal(header), schema.Strict); problems != nil {
-		return x.Operation.Invalid(problems[0])
+		return c.Operation.Invalid(problems[0])
 	}
-	x.Options.IdempotencyKey = strings.ToValidUTF8(header, "\uFFFD")
+	c.Options.IdempotencyKey = strings.ToValidUTF8(header, "\uFFFD")
 	return nil
 }
 
@@ -37,24 +37,24 @@ func (x *exchange) adoptKey() error {
 type key struct{ text, fingerprint string }
 
 // keyFor returns the call's key. A dry run has none.
-func (x *exchange) keyFor(args schema.Args) (key, error) {
-	if x.Options.IdempotencyKey == "" || x.Options.DryRun {
+func (c *call) keyFor(args schema.Args) (key, error) {
+	if c.Options.IdempotencyKey == "" || c.Options.DryRun {
 		return key{}, nil
 	}
-	input := slices.Concat([]byte(x.Operation.ID), args.JSON(), []byte(strings.Join(x.Identity, "\n")))
+	input := slices.Concat([]byte(c.Operation.ID), args.JSON(), []byte(strings.Join(c.Identity, "\n")))
 	plain := sha256.Sum256(input)
 	digest := plain[:]
-	if x.Operation.Input.HasSecret(args) { // which a plain hash would let a reader guess at
+	if c.Operation.Input.HasSecret(args) { // which a plain hash would let a reader guess at
 		var err error
-		if digest, err = x.p.Key.Sign("idempotency", input); err != nil {
+		if digest, err = c.p.Key.Sign("idempotency", input); err != nil {
 			return key{}, err
 		}
 	}
-	return key{x.Options.IdempotencyKey, hex.EncodeToString(digest)}, nil
+	return key{c.Options.IdempotencyKey, hex.EncodeToString(digest)}, nil
 }
 
-// A receipt is what a key remembers of the request that first used it.
-type receipt struct {
+// A storedResult is what a key remembers of the request that first used it.
+type storedResult struct {
 	request string
 	status  int
 	// A write has data, and a run has a job.
@@ -63,16 +63,16 @@ type receipt struct {
 }
 
 // claim holds the key until the transaction ends, so that concurrent requests
-// with it take turns. It returns the receipt if there is one, having checked
+// with it take turns. It returns the storedResult if there is one, having checked
 // that the caller may still do all that the first request did.
-func (k key) claim(ctx context.Context, tx *op.Tx) (*receipt, error) {
+func (k key) claim(ctx context.Context, tx *handler.Tx) (*storedResult, error) {
 	if k.text == "" {
 		return nil, nil
 	}
 	if err := tx.DB.Lock(ctx, "key/"+tx.Caller.AccountID+"/"+k.text); err != nil {
 		return nil, err
 	}
-	var first receipt
+	var first storedResult
 	var fingerprint string
 	var permits []string
 	err := tx.DB.Row(ctx, `SELECT fingerprint, request_id, status, data, job_id, permits FROM idempotency_keys
@@ -94,8 +94,8 @@ func (k key) claim(ctx context.Context, tx *op.Tx) (*receipt, error) {
 	return &first, nil
 }
 
-// store writes the receipt for a key that the transaction has claimed.
-func (k key) store(ctx context.Context, tx *op.Tx, r receipt) error {
+// store writes the storedResult for a key that the transaction has claimed.
+func (k key) store(ctx context.Context, tx *handler.Tx, r storedResult) error {
 	if k.text == "" {
 		return nil
 	}

@@ -8,38 +8,38 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/rate"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
-// A Lane is a class of calls that has slots of its own, so that those which
+// A CallClass is a group of calls that has slots of its own, so that those which
 // last for minutes cannot keep out those which take a millisecond.
-type Lane string
+type CallClass string
 
-// The lanes.
+// The classes of call.
 const (
-	Calls   Lane = "calls"
-	Waits   Lane = "waits" // for a job, or for a client to read a stream
-	Uploads Lane = "uploads"
+	Calls   CallClass = "calls"
+	Waits   CallClass = "waits" // for a job, or for a client to read a stream
+	Uploads CallClass = "uploads"
 )
 
 // DefaultMaxRequests is the default of [Config.MaxRequests].
 const DefaultMaxRequests = 1024
 
-func newLanes(size int) map[Lane]*rate.Slots {
+func newSlots(size int) map[CallClass]*rate.Slots {
 	// An upload to a bucket holds megabytes.
-	return map[Lane]*rate.Slots{Calls: rate.NewSlots(size), Waits: rate.NewSlots(size), Uploads: rate.NewSlots(max(2, size/4))}
+	return map[CallClass]*rate.Slots{Calls: rate.NewSlots(size), Waits: rate.NewSlots(size), Uploads: rate.NewSlots(max(2, size/4))}
 }
 
-// InHand returns how many calls are in a lane.
-func (p *Pipeline) InHand(lane Lane) int { return p.lanes[lane].Taken() }
+// InFlight returns how many calls are in a class.
+func (p *Pipeline) InFlight(class CallClass) int { return p.slots[class].Taken() }
 
 // ShareRates makes this process's counts against the workspaces' rate limits
 // one with those of the other nodes; see [rate.Limiter.Share].
 func (p *Pipeline) ShareRates(ctx context.Context) error { return p.limiter.Share(ctx, p.DB) }
 
-func laneOf(o *op.Operation, options op.Options, args schema.Args) Lane {
+func classOf(o *op.Operation, options op.Options, args schema.Args) CallClass {
 	switch wait := string(args["wait_seconds"]); {
 	case o.Body:
 		return Uploads
@@ -50,39 +50,39 @@ func laneOf(o *op.Operation, options op.Options, args schema.Args) Lane {
 	}
 }
 
-// enter takes a slot for the call, or refuses it at once: a queue would only
+// takeSlot takes a slot for the call, or refuses it at once: a queue would only
 // turn overload into timeouts.
-func (x *exchange) enter(args schema.Args) error {
-	if x.call.Host {
+func (c *call) takeSlot(args schema.Args) error {
+	if c.sent.Host {
 		return nil
 	}
-	if x.p.Queue.Draining() {
+	if c.p.Queue.Draining() {
 		return fault.RetryAfter(fault.Unavailable, time.Second, "The server is shutting down.")
 	}
-	lane := laneOf(x.Operation, x.Options, args)
-	if slots := x.p.lanes[lane]; slots.Take(x.Caller.Workspace.ID) {
-		x.slots, x.holder = slots, x.Caller.Workspace.ID
+	class := classOf(c.Operation, c.Options, args)
+	if slots := c.p.slots[class]; slots.Take(c.Caller.Workspace.ID) {
+		c.slots, c.holder = slots, c.Caller.Workspace.ID
 		return nil
 	}
-	x.shed = true
-	return fault.RetryAfter(fault.RateLimited, time.Second, "This workspace has too many %s in progress.", lane)
+	c.shed = true
+	return fault.RetryAfter(fault.RateLimited, time.Second, "This workspace has too many %s in progress.", class)
 }
 
-// leave gives back the call's slot, or has its stream do so when it is closed.
-func (x *exchange) leave(ctx context.Context) {
-	if x.slots == nil {
+// releaseSlot gives back the call's slot, or has its stream do so when it is closed.
+func (c *call) releaseSlot(ctx context.Context) {
+	if c.slots == nil {
 		return
 	}
-	slots, workspace, stream := x.slots, x.holder, x.result.Stream
-	if stream == nil || x.result.Err != nil {
+	slots, workspace, stream := c.slots, c.holder, c.result.Stream
+	if stream == nil || c.result.Err != nil {
 		slots.Give(workspace)
 		return
 	}
-	held := heldStream{ReadCloser: stream.Content, release: sync.OnceFunc(func() { slots.Give(workspace) })}
-	held.broke = func(err error) { x.p.Audit.Broke(ctx, x.outcome(), err) }
+	held := slotStream{ReadCloser: stream.Content, release: sync.OnceFunc(func() { slots.Give(workspace) })}
+	held.broke = func(err error) { c.p.Audit.Broke(ctx, c.outcome(), err) }
 	if seeker, ok := stream.Content.(io.Seeker); ok {
 		stream.Content = struct {
-			heldStream
+			slotStream
 			io.Seeker
 		}{held, seeker}
 	} else {
@@ -90,14 +90,14 @@ func (x *exchange) leave(ctx context.Context) {
 	}
 }
 
-// A heldStream is an answer that is still being read after its call has ended.
-type heldStream struct {
+// A slotStream is an answer that is still being read after its call has ended.
+type slotStream struct {
 	io.ReadCloser
 	release func()
 	broke   func(error)
 }
 
-func (s heldStream) Read(p []byte) (int, error) {
+func (s slotStream) Read(p []byte) (int, error) {
 	n, err := s.ReadCloser.Read(p)
 	if err != nil && !errors.Is(err, io.EOF) && !errors.Is(err, context.Canceled) {
 		s.broke(err)
@@ -105,7 +105,7 @@ func (s heldStream) Read(p []byte) (int, error) {
 	return n, err
 }
 
-func (s heldStream) Close() error {
+func (s slotStream) Close() error {
 	defer s.release()
 	return s.ReadCloser.Close()
 }

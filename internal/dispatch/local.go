@@ -6,8 +6,8 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/internal/file"
-	"github.com/bureauhq/bureau/internal/ids"
 	"github.com/bureauhq/bureau/internal/job"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/sandbox"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -15,49 +15,49 @@ import (
 
 // needsNoStore reports whether the call is a tool run on the host's own files,
 // with no token to enforce and no record to attach to.
-func (x *exchange) needsNoStore() bool {
-	if !x.call.Host || x.call.Token != "" || x.call.Local == nil || x.Operation == nil || x.Operation.Kind != op.KindTool {
+func (c *call) needsNoStore() bool {
+	if !c.sent.Host || c.sent.Token != "" || c.sent.Local == nil || c.Operation == nil || c.Operation.Kind != op.KindTool {
 		return false
 	}
-	_, options, _ := x.Operation.Bind(x.call.Args, x.call.Text, x.mode()) // a mistake is reported in its turn
+	_, options, _ := c.Operation.Bind(c.sent.Args, c.sent.Text, c.mode()) // a mistake is reported in its turn
 	return options.AttachTo == ""
 }
 
 // runOnPaths runs a tool from the caller's files to the caller's folder. Its job
 // is never stored.
-func (x *exchange) runOnPaths(ctx context.Context, args schema.Args) error {
-	x.storeless = true
-	box := x.p.Queue.Sandbox
+func (c *call) runOnPaths(ctx context.Context, args schema.Args) error {
+	c.storeless = true
+	box := c.p.Queue.Sandbox
 	box.Scratch = "" // the system's, since the data folder need not exist
-	if err := box.Check(ctx, x.Operation, args); err != nil {
+	if err := box.Check(ctx, c.Operation, args); err != nil {
 		return err
 	}
-	j := x.newJob(ids.New("job"), args)
+	j := c.newJob(ids.New("job"), args)
 	j.Status = op.Running
 	report := func(fraction float64) {
-		if j.Progress = fraction; x.Progress != nil {
-			x.Progress(j)
+		if j.Progress = fraction; c.Progress != nil {
+			c.Progress(j)
 		}
 	}
 	report(0)
 	result, err := box.Run(ctx, sandbox.Request{
-		Operation: x.Operation, Args: args, Out: x.call.Local.Outputs, Progress: report,
-		Timeout: time.Duration(x.Options.TimeoutSeconds) * time.Second,
+		Operation: c.Operation, Args: args, Out: c.sent.Local.Outputs, Progress: report,
+		Timeout: time.Duration(c.Options.TimeoutSeconds) * time.Second,
 	})
 	made := &result
 	if err != nil && len(result.Failures) == 0 {
 		made = nil
 	}
-	job.Conclude(&j, made, err, x.BaseURL)
-	return x.answer(j)
+	job.SetOutcome(&j, made, err, c.BaseURL)
+	return c.answer(j)
 }
 
-// borrow takes the caller's files into the store for one job, and returns the
+// uploadLocalInputs takes the caller's files into the store for one job, and returns the
 // path that each id came from.
-func (x *exchange) borrow(ctx context.Context, run *job.Run) (paths map[string]string, err error) {
-	store, paths := x.p.Queue.Files, map[string]string{}
+func (c *call) uploadLocalInputs(ctx context.Context, run *job.Run) (paths map[string]string, err error) {
+	store, paths := c.p.Queue.Files, map[string]string{}
 	run.Lent = []file.File{}
-	run.Args, err = op.MapFiles(x.Operation, run.Args, func(param, path string) (string, error) {
+	run.Args, err = op.MapFiles(c.Operation, run.Args, func(param, path string) (string, error) {
 		if err := sandbox.Readable(param, path); err != nil {
 			return "", err
 		}
@@ -65,16 +65,16 @@ func (x *exchange) borrow(ctx context.Context, run *job.Run) (paths map[string]s
 		if err != nil {
 			return "", err
 		}
-		x.OnAbort(func() { store.Discard(ctx, f) })
+		c.OnAbort(func() { store.Discard(ctx, f) })
 		run.Lent, paths[f.ID] = append(run.Lent, f), path
 		return f.ID, nil
 	})
 	return paths, err
 }
 
-// handOver copies a stored job's outputs to the caller's folder, and names its
+// downloadOutputs copies a stored job's outputs to the caller's folder, and names its
 // failed inputs as the caller did.
-func (x *exchange) handOver(ctx context.Context, j *op.JobState, paths map[string]string) error {
+func (c *call) downloadOutputs(ctx context.Context, j *op.JobState, paths map[string]string) error {
 	if j.Result == nil {
 		return nil
 	}
@@ -84,9 +84,9 @@ func (x *exchange) handOver(ctx context.Context, j *op.JobState, paths map[strin
 		}
 	}
 	for i, output := range j.Result.Files {
-		f, err := file.Load(ctx, x.DB, output.ID)
+		f, err := file.Load(ctx, c.DB, output.ID)
 		if err == nil {
-			j.Result.Files[i].Path, err = x.p.Queue.Files.Copy(ctx, f, x.call.Local.Outputs)
+			j.Result.Files[i].Path, err = c.p.Queue.Files.Copy(ctx, f, c.sent.Local.Outputs)
 		}
 		if err != nil {
 			return err

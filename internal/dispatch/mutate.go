@@ -7,6 +7,7 @@ import (
 	"net/http"
 
 	"github.com/bureauhq/bureau/internal/audit"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -15,67 +16,67 @@ import (
 var errPreviewed = errors.New("the transaction was a preview")
 
 // mutate makes a write. Its change, its key and its history commit together.
-func (x *exchange) mutate(ctx context.Context, args schema.Args) error {
+func (c *call) mutate(ctx context.Context, stage handler.StageFunc, args schema.Args) error {
 	changed := false
-	defer func() { x.settle(changed) }()
-	commit, err := x.Operation.Stage(ctx, &x.Request, args)
+	defer func() { c.rollbackUnlessChanged(changed) }()
+	commit, err := stage(ctx, &c.Request, args)
 	if err != nil {
 		return err
 	}
-	k, err := x.keyFor(args)
+	k, err := c.keyFor(args)
 	if err != nil {
 		return err
 	}
-	err = x.p.Audit.Write(ctx, &x.Request, func(tx *op.Tx) error {
+	err = c.p.Audit.Write(ctx, &c.Request, func(tx *handler.Tx) error {
 		first, err := k.claim(ctx, tx)
 		if err != nil {
 			return err
 		}
 		if first != nil {
-			x.replay(first)
-		} else if err := x.change(ctx, tx, commit, k); err != nil {
+			c.replay(first)
+		} else if err := c.change(ctx, tx, commit, k); err != nil {
 			return err
 		}
 		changed = first == nil
-		return audit.Store(ctx, tx.DB, x.outcome())
+		return audit.Store(ctx, tx.DB, c.outcome())
 	})
 	if errors.Is(err, errPreviewed) {
-		x.result.Status, x.result.DryRun, x.keep = http.StatusOK, true, true
+		c.result.Status, c.result.DryRun, c.keep = http.StatusOK, true, true
 		return nil
 	} else if err != nil {
-		x.result = op.Result{Rate: x.result.Rate}
+		c.result = op.Result{Rate: c.result.Rate}
 	}
 	return err
 }
 
-func (x *exchange) change(ctx context.Context, tx *op.Tx, commit op.Commit, k key) (err error) {
-	if x.result.Answer, err = commit(ctx, tx); err != nil {
+func (c *call) change(ctx context.Context, tx *handler.Tx, commit handler.Commit, k key) (err error) {
+	if c.result.Answer, err = commit(ctx, tx); err != nil {
 		return err
 	}
-	if x.Options.DryRun {
+	if c.Options.DryRun {
 		// A secret that was never stored would only mislead.
-		x.result.Data, err = x.Operation.Output.Redact(x.result.Data)
+		c.result.Data, err = c.Operation.Output.Redact(c.result.Data)
 		return cmp.Or(err, errPreviewed)
 	}
-	x.result.Status = cmp.Or(x.Operation.Status, http.StatusOK)
-	data, err := x.Operation.Output.Redact(x.result.Data)
+	c.result.Status = cmp.Or(c.Operation.Status, http.StatusOK)
+	data, err := c.Operation.Output.Redact(c.result.Data)
 	if err != nil {
 		return err
 	}
-	return k.store(ctx, tx, receipt{status: x.result.Status, data: data})
+	return k.store(ctx, tx, storedResult{status: c.result.Status, data: data})
 }
 
-func (x *exchange) replay(first *receipt) {
-	x.result.Replayed, x.result.Status, x.result.Data = true, first.status, first.data
-	x.event.ReplayOf = first.request
+func (c *call) replay(first *storedResult) {
+	c.result.Replayed, c.result.Status, c.result.Data = true, first.status, first.data
+	c.event.ReplayOf = first.request
 }
 
-// settle undoes what was staged, unless its change may have been made.
-func (x *exchange) settle(changed bool) {
+// rollbackUnlessChanged undoes what was staged, unless its change may have been made.
+func (c *call) rollbackUnlessChanged(changed bool) {
 	if changed {
 		return
 	}
-	for _, abort := range x.Aborts {
+	for _, abort := range c.Aborts {
 		abort()
 	}
 }

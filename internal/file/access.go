@@ -5,13 +5,14 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Get returns a file that the caller may read: its own, any if it is an admin,
 // or one attached to a record that it may read. Any other is not_found.
-func (s *Store) Get(ctx context.Context, r *op.Request, h db.Handle, id string) (File, error) {
+func (s *Store) Get(ctx context.Context, r *handler.Request, h db.Handle, id string) (File, error) {
 	f, err := Load(ctx, h, id)
 	if err != nil {
 		return File{}, err
@@ -25,7 +26,7 @@ func (s *Store) Get(ctx context.Context, r *op.Request, h db.Handle, id string) 
 }
 
 // Own returns a file that the caller may change, locked for the transaction.
-func (s *Store) Own(ctx context.Context, tx *op.Tx, id string) (File, error) {
+func (s *Store) Own(ctx context.Context, tx *handler.Tx, id string) (File, error) {
 	f, err := lock(ctx, tx.DB, id)
 	if err != nil || f.Owner == tx.Caller.AccountID || tx.Caller.IsAdmin() && holds(tx.Caller, op.Files.Write()) && ReadsShared(tx.Request) {
 		return f, err
@@ -39,7 +40,7 @@ func (s *Store) Own(ctx context.Context, tx *op.Tx, id string) (File, error) {
 
 // Digest returns the hash by which an idempotency key knows a file, even after
 // it is deleted. It is empty for a file that is not the caller's to read.
-func (s *Store) Digest(ctx context.Context, r *op.Request, id string) (string, error) {
+func (s *Store) Digest(ctx context.Context, r *handler.Request, id string) (string, error) {
 	f, err := scan(r.DB.Row(ctx, selectFile+` AND id = ?`, id))
 	if errors.Is(err, db.ErrNoRows) {
 		return "", nil
@@ -55,8 +56,8 @@ func (s *Store) Digest(ctx context.Context, r *op.Request, id string) (string, e
 
 // List returns the files attached to a record, or else the caller's own, which
 // for an admin are all of the workspace's.
-func (s *Store) List(ctx context.Context, r *op.Request, p op.Paging, recordID string) (op.Page[op.FileInfo], error) {
-	l := op.Listing[op.FileInfo]{Select: selectFile + ` AND deleted_at IS NULL`, Scan: scanInfo, ID: func(f op.FileInfo) string { return f.ID }}
+func (s *Store) List(ctx context.Context, r *handler.Request, p handler.Paging, recordID string) (op.Page[op.FileInfo], error) {
+	l := handler.Listing[op.FileInfo]{Select: selectFile + ` AND deleted_at IS NULL`, Scan: scanInfo, ID: func(f op.FileInfo) string { return f.ID }}
 	if recordID != "" {
 		if err := s.mayRead(ctx, r, r.DB, recordID); err != nil {
 			return op.Page[op.FileInfo]{}, err
@@ -66,10 +67,10 @@ func (s *Store) List(ctx context.Context, r *op.Request, p op.Paging, recordID s
 	if !ReadsShared(r) || recordID == "" && !r.Caller.IsAdmin() {
 		l.Where(`account_id = ?`, r.Caller.AccountID)
 	}
-	return op.List(ctx, r.DB, p, l)
+	return handler.List(ctx, r.DB, p, l)
 }
 
-func (s *Store) readable(ctx context.Context, r *op.Request, h db.Handle, f File) (bool, error) {
+func (s *Store) readable(ctx context.Context, r *handler.Request, h db.Handle, f File) (bool, error) {
 	switch {
 	case f.Owner == r.Caller.AccountID && (holds(r.Caller, op.Files.Read()) || holds(r.Caller, op.ToolsRun)):
 		return true, nil
@@ -89,13 +90,13 @@ type Detail struct {
 }
 
 // Describe returns the detail of a file that the caller may read.
-func (s *Store) Describe(ctx context.Context, r *op.Request, f File) (Detail, error) {
+func (s *Store) Describe(ctx context.Context, r *handler.Request, f File) (Detail, error) {
 	records, err := s.attachedTo(ctx, r, r.DB, f.ID, 100)
 	return Detail{f.FileInfo, records}, err
 }
 
 // attachedTo returns up to limit records that have the file and that the caller may read.
-func (s *Store) attachedTo(ctx context.Context, r *op.Request, h db.Handle, id string, limit int) ([]string, error) {
+func (s *Store) attachedTo(ctx context.Context, r *handler.Request, h db.Handle, id string, limit int) ([]string, error) {
 	all, err := db.All(ctx, h, db.Column[string], `SELECT record_id FROM attachments WHERE workspace_id = :workspace AND file_id = ? ORDER BY record_id`, id)
 	if err != nil {
 		return nil, err
@@ -116,7 +117,9 @@ func (s *Store) attachedTo(ctx context.Context, r *op.Request, h db.Handle, id s
 
 // ReadsShared reports whether the caller's credential reaches files other than
 // its own. The scope tools:run alone does not.
-func ReadsShared(r *op.Request) bool { return holds(r.Caller, op.Files.Read()) && r.May(readGuard) }
+func ReadsShared(r *handler.Request) bool {
+	return holds(r.Caller, op.Files.Read()) && r.May(readGuard)
+}
 
 func holds(c *op.Caller, scope op.Scope) bool {
 	return c.Workspace.Has(scope.Module()) && c.Holds(scope)

@@ -4,13 +4,13 @@ import (
 	"context"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // mayRead says why the caller may not read a record, or returns nil.
-func (s *Store) mayRead(ctx context.Context, r *op.Request, h db.Handle, recordID string) error {
+func (s *Store) mayRead(ctx context.Context, r *handler.Request, h db.Handle, recordID string) error {
 	kind := s.Records.KindOf(recordID)
 	if kind == nil {
 		return fault.NoResource("record", recordID)
@@ -24,7 +24,7 @@ func (s *Store) mayRead(ctx context.Context, r *op.Request, h db.Handle, recordI
 
 // MayAttach says why the caller may not change what is attached to a record,
 // or returns nil and holds the record against a merge or purge.
-func (s *Store) MayAttach(ctx context.Context, tx *op.Tx, recordID string) error {
+func (s *Store) MayAttach(ctx context.Context, tx *handler.Tx, recordID string) error {
 	kind := s.Records.KindOf(recordID)
 	if kind == nil {
 		return fault.NoResource("record", recordID)
@@ -32,12 +32,12 @@ func (s *Store) MayAttach(ctx context.Context, tx *op.Tx, recordID string) error
 	if err := tx.Permit(kind.Right("update")); err != nil {
 		return err
 	}
-	_, err := kind.In(tx).Hold(ctx, recordID, 0)
+	_, err := kind.In(tx).GetForUpdate(ctx, recordID, 0)
 	return err
 }
 
 // Attach attaches a file of the caller's own to a record, and keeps the file.
-func (s *Store) Attach(ctx context.Context, tx *op.Tx, f *File, recordID string) error {
+func (s *Store) Attach(ctx context.Context, tx *handler.Tx, f *File, recordID string) error {
 	err := s.relink(ctx, tx, "file.attached", f.ID, recordID, `INSERT INTO attachments (workspace_id, file_id, record_id, account_id, created_at)
 		VALUES (:workspace, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, tx.Caller.AccountID, tx.Now)
 	if err != nil {
@@ -47,19 +47,19 @@ func (s *Store) Attach(ctx context.Context, tx *op.Tx, f *File, recordID string)
 }
 
 // Detach takes a file off a record. The file stays, and does not expire.
-func (s *Store) Detach(ctx context.Context, tx *op.Tx, f File, recordID string) error {
+func (s *Store) Detach(ctx context.Context, tx *handler.Tx, f File, recordID string) error {
 	return s.relink(ctx, tx, "file.detached", f.ID, recordID, `DELETE FROM attachments WHERE workspace_id = :workspace AND file_id = ? AND record_id = ?`)
 }
 
 // relink runs a statement on one attachment, and records the event if that
 // changed anything.
-func (s *Store) relink(ctx context.Context, tx *op.Tx, event, id, recordID, statement string, more ...any) error {
+func (s *Store) relink(ctx context.Context, tx *handler.Tx, event, id, recordID, statement string, more ...any) error {
 	if err := s.MayAttach(ctx, tx, recordID); err != nil {
 		return err
 	}
 	changed, err := tx.DB.Affect(ctx, statement, append([]any{id, recordID}, more...)...)
 	if changed > 0 {
-		tx.Record(op.Change{
+		tx.Record(handler.Change{
 			Type: event, SubjectID: id, Guard: s.Records.KindOf(recordID).Op("get"),
 			After: schema.Args{"record_id": schema.Marshal(recordID)}.JSON(),
 		})

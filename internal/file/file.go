@@ -15,10 +15,11 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/blob"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
+	"github.com/bureauhq/bureau/internal/store/blob"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // readGuard is the operation whose permission is the right to read a file.
@@ -90,9 +91,9 @@ func (s *Store) Open(ctx context.Context, f File) (io.ReadSeekCloser, error) {
 }
 
 // Keep stops a file from expiring.
-func Keep(ctx context.Context, tx *op.Tx, f *File) error {
+func Keep(ctx context.Context, tx *handler.Tx, f *File) error {
 	if !f.ExpiresAt.IsZero() {
-		tx.Record(op.Change{Type: "file.kept", SubjectID: f.ID, Guard: readGuard})
+		tx.Record(handler.Change{Type: "file.kept", SubjectID: f.ID, Guard: readGuard})
 	}
 	return keep(ctx, tx.DB, f)
 }
@@ -103,7 +104,7 @@ func keep(ctx context.Context, tx *db.Tx, f *File) error {
 }
 
 // Delete removes a file that the transaction has locked, unless a job needs it.
-func (s *Store) Delete(ctx context.Context, tx *op.Tx, f File) error {
+func (s *Store) Delete(ctx context.Context, tx *handler.Tx, f File) error {
 	jobID, err := holder(ctx, tx.DB, f.ID)
 	if err != nil {
 		return err
@@ -112,12 +113,12 @@ func (s *Store) Delete(ctx context.Context, tx *op.Tx, f File) error {
 		return fault.Exists(jobID, "The file is an input of a job that has not ended.").
 			WithRemediation("Wait for the job that existing_id names, or cancel it, then delete the file.")
 	}
-	tx.Record(op.Change{Type: "file.deleted", SubjectID: f.ID, Guard: readGuard})
-	return s.bury(ctx, tx.DB, f)
+	tx.Record(handler.Change{Type: "file.deleted", SubjectID: f.ID, Guard: readGuard})
+	return s.markDeleted(ctx, tx.DB, f)
 }
 
-// bury leaves only the file's hash, and gives its size back to the quota.
-func (s *Store) bury(ctx context.Context, tx *db.Tx, f File) error {
+// markDeleted leaves only the file's hash, and gives its size back to the quota.
+func (s *Store) markDeleted(ctx context.Context, tx *db.Tx, f File) error {
 	if err := tx.Exec(ctx, `DELETE FROM attachments WHERE workspace_id = :workspace AND file_id = ?`, f.ID); err != nil {
 		return err
 	}

@@ -12,9 +12,9 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
 	"github.com/bureauhq/bureau/internal/file"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }

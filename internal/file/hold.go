@@ -4,7 +4,7 @@ import (
 	"context"
 	"errors"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Hold keeps a file from expiring or being deleted until the job is released.

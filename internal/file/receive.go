@@ -13,7 +13,8 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 )
 
@@ -116,7 +117,7 @@ func (s *Store) Discard(ctx context.Context, files ...File) {
 }
 
 // Add makes a received file the caller's, if it fits the workspace's quota.
-func Add(ctx context.Context, tx *op.Tx, f *File) error {
+func Add(ctx context.Context, tx *handler.Tx, f *File) error {
 	var used int64
 	err := tx.DB.Row(ctx, `INSERT INTO file_usage (workspace_id, bytes) VALUES (:workspace, ?)
 		ON CONFLICT (workspace_id) DO UPDATE SET bytes = file_usage.bytes + excluded.bytes RETURNING bytes`, f.Size).Scan(&used)
@@ -132,9 +133,9 @@ func Add(ctx context.Context, tx *op.Tx, f *File) error {
 	case f.Borrowed:
 		f.ExpiresAt = tx.Now // only its job's hold keeps it
 	case f.JobID != "":
-		tx.Record(op.Change{Type: "file.created", SubjectID: f.ID, Guard: readGuard})
+		tx.Record(handler.Change{Type: "file.created", SubjectID: f.ID, Guard: readGuard})
 	default:
-		tx.Record(op.Change{Type: "file.uploaded", SubjectID: f.ID, Guard: readGuard})
+		tx.Record(handler.Change{Type: "file.uploaded", SubjectID: f.ID, Guard: readGuard})
 	}
 	return tx.DB.Exec(ctx, `INSERT INTO files (workspace_id, id, account_id, name, mime, size, sha256, blob_key, job_id, borrowed, created_at, expires_at)
 		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, NULLIF(?, ''), ?, ?, ?)`,

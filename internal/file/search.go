@@ -5,10 +5,10 @@ import (
 	"errors"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/search"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // maxWordBytes bounds a file's distinct words: about 100,000 of them.
@@ -66,7 +66,7 @@ func (s *Store) Source() search.Source {
 	return search.Source{Kind: "files", Prefix: "file", Guard: readGuard, Find: s.find}
 }
 
-func (s *Store) find(ctx context.Context, r *op.Request, q search.Query, before string, limit int) ([]search.Hit, error) {
+func (s *Store) find(ctx context.Context, r *handler.Request, q search.Query, before string, limit int) ([]search.Hit, error) {
 	matches, terms := search.TextIDs(r.DB.Dialect(), q)
 	var hits []search.Hit
 	for {

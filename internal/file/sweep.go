@@ -7,7 +7,7 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -55,7 +55,7 @@ func (s *Store) expire(ctx context.Context, tx *db.Tx, id string, now time.Time)
 	if jobID, err := holder(ctx, tx, id); err != nil || jobID != "" {
 		return err
 	}
-	return s.bury(ctx, tx, f)
+	return s.markDeleted(ctx, tx, f)
 }
 
 // Sweep deletes the blobs that belong to no file and were written a day or

@@ -10,14 +10,15 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// beatInterval is how often a worker stores its progress, and looks whether the
+// heartbeatInterval is how often a worker stores its progress, and looks whether the
 // job is still its own.
-const beatInterval = 250 * time.Millisecond
+const heartbeatInterval = 250 * time.Millisecond
 
 // errSuperseded stops an attempt whose job was cancelled or has passed to
 // another worker.
@@ -29,7 +30,7 @@ type attempt struct {
 	q          *Queue
 	site       Site
 	number     int
-	orders     orders
+	payload    payload
 	checkpoint json.RawMessage
 	// caller is the job's account in its workspace, with no rights.
 	caller *op.Caller
@@ -45,7 +46,7 @@ func (q *Queue) claim(ctx context.Context, site Site, workspace, id, condition s
 	err := q.DB.Write(ctx, workspace, func(tx *db.Tx) error {
 		err := tx.Row(ctx, `UPDATE jobs SET status = 'running', attempt = attempt + 1, lease_until = ?
 			WHERE workspace_id = :workspace AND id = ? AND finished_at IS NULL AND `+condition+` RETURNING attempt, orders, checkpoint`,
-			db.Now().Add(q.Lease), id).Scan(&a.number, db.JSON(&a.orders), db.JSON(&a.checkpoint))
+			db.Now().Add(q.Lease), id).Scan(&a.number, db.JSON(&a.payload), db.JSON(&a.checkpoint))
 		if err == nil {
 			a.Job, err = Load(ctx, tx.Handle, id)
 		}
@@ -59,8 +60,8 @@ func (q *Queue) claim(ctx context.Context, site Site, workspace, id, condition s
 	} else if err != nil {
 		return nil, err
 	}
-	a.caller.Method, a.caller.CredentialID = a.orders.Method, a.orders.Credential
-	a.timeout = time.Duration(a.orders.TimeoutSeconds) * time.Second
+	a.caller.Method, a.caller.CredentialID = a.payload.Method, a.payload.Credential
+	a.timeout = time.Duration(a.payload.TimeoutSeconds) * time.Second
 	a.report(a.Progress)
 	q.signals.notify(id)
 	return a, nil
@@ -70,21 +71,21 @@ func (q *Queue) claim(ctx context.Context, site Site, workspace, id, condition s
 func (a *attempt) run(ctx context.Context) {
 	working, stop := context.WithCancelCause(ctx)
 	var beating sync.WaitGroup
-	beating.Go(func() { stop(a.beat(working)) })
+	beating.Go(func() { stop(a.heartbeat(working)) })
 	defer beating.Wait()
 	defer stop(nil)
 
 	made, err := a.work(working)
-	last, cancel := lasting(ctx)
+	last, cancel := withGracePeriod(ctx)
 	defer cancel()
 	if err != nil && working.Err() != nil {
 		a.q.Files.Discard(ctx, made.outputs...)
-		err = a.handBack(last)
+		err = a.requeue(last)
 	} else {
 		err = a.finish(last, made, err)
 	}
 	if !errors.Is(err, errSuperseded) {
-		a.q.complain(ctx, "cannot store the end of a job, which will run again", err, "job_id", a.ID, "request_id", a.RequestID)
+		a.q.logError(ctx, "cannot store the end of a job, which will run again", err, "job_id", a.ID, "request_id", a.RequestID)
 	}
 }
 
@@ -99,7 +100,7 @@ func (a *attempt) work(ctx context.Context) (made product, err error) {
 	if o == nil {
 		return product{}, fault.NoSuch("tool", a.Tool)
 	}
-	r, err := a.authorised(ctx) // the job may have waited for long
+	r, err := a.reauthorize(ctx) // the job may have waited for long
 	if err != nil {
 		return product{}, err
 	}
@@ -119,10 +120,10 @@ func (a *attempt) work(ctx context.Context) (made product, err error) {
 }
 
 func (a *attempt) args() (args schema.Args, err error) {
-	if a.orders.Sealed == nil {
-		return a.orders.Args, nil
+	if a.payload.Sealed == nil {
+		return a.payload.Args, nil
 	}
-	opened, err := a.q.Key.Open(sealPurpose, a.orders.Sealed)
+	opened, err := a.q.Key.Open(sealPurpose, a.payload.Sealed)
 	if err == nil {
 		err = json.Unmarshal(opened, &args)
 	}
@@ -130,16 +131,16 @@ func (a *attempt) args() (args schema.Args, err error) {
 }
 
 // request returns the job's request, with a caller that has no rights.
-func (a *attempt) request() *op.Request {
+func (a *attempt) request() *handler.Request {
 	r := a.q.requestOf(a.site, a.Job, a.caller)
-	r.Origin = op.Origin{Interface: a.orders.Interface, Host: a.orders.Host, Patterns: a.orders.Patterns}
-	r.Options = op.Options{DryRun: a.orders.DryRun, AttachTo: a.orders.AttachTo}
+	r.Origin = op.Origin{Interface: a.payload.Interface, Host: a.payload.Host, Patterns: a.payload.Patterns}
+	r.Options = op.Options{DryRun: a.payload.DryRun, AttachTo: a.payload.AttachTo}
 	return r
 }
 
-// authorised returns the job's request with its caller as it is now, or says
+// reauthorize returns the job's request with its caller as it is now, or says
 // why that caller could not make it any more.
-func (a *attempt) authorised(ctx context.Context) (*op.Request, error) {
+func (a *attempt) reauthorize(ctx context.Context) (*handler.Request, error) {
 	r := a.request()
 	caller, err := a.q.Auth.Refresh(ctx, r.Caller, r.Origin)
 	if err != nil {
@@ -171,12 +172,12 @@ func (a *attempt) fence(ctx context.Context, tx *db.Tx) error {
 	return err
 }
 
-// beat keeps the lease and stores progress, until the attempt is superseded or
+// heartbeat keeps the lease and stores progress, until the attempt is superseded or
 // ctx ends. It outlasts a database that fails: the fence makes that safe.
-func (a *attempt) beat(ctx context.Context) error {
+func (a *attempt) heartbeat(ctx context.Context) error {
 	changed, leave := a.q.signals.listen(a.ID)
 	defer leave()
-	tick := time.NewTicker(beatInterval)
+	tick := time.NewTicker(heartbeatInterval)
 	defer tick.Stop()
 	stored, renewed := a.Progress, time.Now()
 	for {
@@ -200,8 +201,8 @@ func (a *attempt) beat(ctx context.Context) error {
 	}
 }
 
-// handBack returns the job to the queue. That does not count as a loss.
-func (a *attempt) handBack(ctx context.Context) error {
+// requeue returns the job to the queue. That does not count as a loss.
+func (a *attempt) requeue(ctx context.Context) error {
 	return a.q.DB.Write(ctx, a.workspace, func(tx *db.Tx) error {
 		return tx.Exec(ctx, `UPDATE jobs SET status = 'queued', lease_until = NULL`+ours, a.ID, a.number)
 	})

@@ -8,8 +8,8 @@ import (
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
 	"github.com/bureauhq/bureau/internal/audit"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 func TestAQueuedToolIsAuthorisedAgainAsItStarts(t *testing.T) {
@@ -67,7 +67,7 @@ func TestAPanicWhileStoringAResultFailsOnlyTheJob(t *testing.T) {
 		owner := s.Owner()
 		id := c.start(owner, "a")
 		work := c.next("a")
-		s.Queue.Audit = audit.New(s.DB, s.Config.Logger, func(_ context.Context, tx *op.Tx) error {
+		s.Queue.Audit = audit.New(s.DB, s.Config.Logger, func(_ context.Context, tx *handler.Tx) error {
 			if tx.Changes[0].Type == "job.succeeded" {
 				panic("a listener's bug")
 			}

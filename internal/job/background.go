@@ -9,7 +9,7 @@ import (
 
 	"github.com/riverqueue/river"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -79,7 +79,7 @@ func (b *Background) Start(ctx context.Context) error {
 	return client.Start(context.WithoutCancel(ctx))
 }
 
-// Stop interrupts the tasks in hand, which are tried again later, and waits for
+// Stop interrupts the tasks in flight, which are tried again later, and waits for
 // them for as long as ctx lasts. It may be called only after [Background.Start].
 func (b *Background) Stop(ctx context.Context) error {
 	client, err := b.client()

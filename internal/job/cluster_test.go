@@ -10,9 +10,10 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/app"
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
 // A cluster is nodes on one store, whose jobs do as the test tells them.
@@ -32,7 +33,7 @@ func each(t *testing.T, test func(*testing.T, *cluster)) {
 
 // work is one attempt at a job, which lasts until it is told how to end.
 type work struct {
-	op.Work
+	handler.Work
 	ctx   context.Context
 	name  string
 	steps int
@@ -41,7 +42,7 @@ type work struct {
 
 // step commits a chunk, as a worker would that has not noticed anything.
 func (w *work) step() error {
-	return w.Commit(context.WithoutCancel(w.ctx), func(*op.Tx) (any, error) { return w.steps + 1, nil })
+	return w.Commit(context.WithoutCancel(w.ctx), func(*handler.Tx) (any, error) { return w.steps + 1, nil })
 }
 
 func (c *cluster) node(workers int) *apptest.Server {
@@ -49,9 +50,9 @@ func (c *cluster) node(workers int) *apptest.Server {
 		Name string `json:"name" doc:"Tells jobs apart."`
 	}
 	c.config.Workers = workers
-	return apptest.StartWith(c.t, c.config, op.Job(op.Spec{
+	return apptest.StartWith(c.t, c.config, handler.Job(op.Spec{
 		ID: "probe.run", Route: "POST /v1/probe", Summary: "Do as the test says.", Example: `{}`, Errors: []fault.Code{fault.Failed},
-	}, func(ctx context.Context, job op.Work, in named) (named, error) {
+	}, func(ctx context.Context, job handler.Work, in named) (named, error) {
 		w := &work{Work: job, ctx: ctx, name: in.Name, end: make(chan error, 1)}
 		if err := job.Resume(&w.steps); err != nil {
 			return in, err

@@ -7,8 +7,9 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -25,8 +26,8 @@ func lock(ctx context.Context, tx *db.Tx, id string) (Job, error) {
 	return load(ctx, tx.Handle, id, tx.ForUpdate())
 }
 
-// Conclude gives a job its final status, according to err.
-func Conclude(j *op.JobState, result *op.JobResult, err error, baseURL string) {
+// SetOutcome gives a job its final status, according to err.
+func SetOutcome(j *op.JobState, result *op.JobResult, err error, baseURL string) {
 	j.Result, j.FinishedAt = result, new(db.Now())
 	switch j.Error = fault.From(err); {
 	case err == nil:
@@ -46,22 +47,22 @@ func Conclude(j *op.JobState, result *op.JobResult, err error, baseURL string) {
 }
 
 // end stores the end of a job that the transaction has locked.
-func (q *Queue) end(ctx context.Context, tx *op.Tx, j *Job, result *op.JobResult, cause error) error {
-	Conclude(&j.JobState, result, cause, tx.BaseURL)
+func (q *Queue) end(ctx context.Context, tx *handler.Tx, j *Job, result *op.JobResult, cause error) error {
+	SetOutcome(&j.JobState, result, cause, tx.BaseURL)
 	err := tx.DB.Exec(ctx, `UPDATE jobs SET status = ?, progress = ?, result = ?, error = ?, finished_at = ?,
 		orders = NULL, lease_until = NULL, checkpoint = CASE WHEN ? THEN checkpoint END WHERE workspace_id = :workspace AND id = ?`,
 		string(j.Status), j.Progress, db.JSON(&j.Result), db.JSON(&j.Error), *j.FinishedAt, j.Error != nil && j.Error.Retryable, j.ID)
 	if err != nil {
 		return err
 	}
-	tx.Record(op.Change{Type: "job." + string(j.Status), SubjectID: j.ID, Guard: readGuard})
+	tx.Record(handler.Change{Type: "job." + string(j.Status), SubjectID: j.ID, Guard: readGuard})
 	tx.DB.AfterCommit(func() { q.signals.notify(j.ID) })
 	return q.Files.Release(ctx, tx.DB, j.ID)
 }
 
 // Cancel ends a job, unless it has ended, and returns it. Nothing that its
 // worker does has any effect from then on, and the worker stops within a second.
-func (q *Queue) Cancel(ctx context.Context, tx *op.Tx, id string) (Job, error) {
+func (q *Queue) Cancel(ctx context.Context, tx *handler.Tx, id string) (Job, error) {
 	j, err := lock(ctx, tx.DB, id)
 	if err == nil && !j.Status.Ended() {
 		err = q.end(ctx, tx, &j, nil, fault.New(fault.Cancelled))
@@ -78,7 +79,7 @@ func (q *Queue) rescue(ctx context.Context, site Site) error {
 	for _, j := range abandoned {
 		caller, failure := j.caller(ctx, q.DB.Read(j.workspace))
 		if failure == nil {
-			failure = q.Audit.Write(ctx, q.requestOf(site, j, caller), func(tx *op.Tx) error { return q.takeBack(ctx, tx, j) })
+			failure = q.Audit.Write(ctx, q.requestOf(site, j, caller), func(tx *handler.Tx) error { return q.takeBack(ctx, tx, j) })
 		}
 		err = errors.Join(err, failure)
 	}
@@ -92,7 +93,7 @@ func (o owner) caller(ctx context.Context, h db.Handle) (*op.Caller, error) {
 	return &op.Caller{AccountID: o.account, Workspace: w}, err
 }
 
-func (q *Queue) takeBack(ctx context.Context, tx *op.Tx, j Job) error {
+func (q *Queue) takeBack(ctx context.Context, tx *handler.Tx, j Job) error {
 	var losses int
 	err := tx.DB.Row(ctx, `UPDATE jobs SET status = 'queued', lease_until = NULL, losses = losses + 1
 		WHERE workspace_id = :workspace AND id = ? AND lease_until < ? RETURNING losses`, j.ID, db.Now()).Scan(&losses)
@@ -106,12 +107,12 @@ func (q *Queue) takeBack(ctx context.Context, tx *op.Tx, j Job) error {
 }
 
 // requestOf returns the request that started a job, for what the job writes.
-func (q *Queue) requestOf(site Site, j Job, caller *op.Caller) *op.Request {
+func (q *Queue) requestOf(site Site, j Job, caller *op.Caller) *handler.Request {
 	o := site.Catalog.ByID(j.Tool)
 	if o == nil { // a node of another version queued it
 		o = &op.Operation{Spec: op.Spec{ID: j.Tool}}
 	}
-	return &op.Request{
+	return &handler.Request{
 		ID: j.RequestID, Operation: o, Caller: caller, Now: db.Now(),
 		DB: q.DB.Read(j.workspace), Catalog: site.Catalog, BaseURL: site.BaseURL,
 	}

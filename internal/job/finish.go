@@ -8,6 +8,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/file"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 )
 
@@ -57,14 +58,14 @@ func (a *attempt) commit(ctx context.Context, made product, cause error) (err er
 		}
 	}()
 	// Outputs are stored even for a caller who has lost the right to attach them.
-	r, refusal := a.authorised(ctx)
+	r, refusal := a.reauthorize(ctx)
 	if _, refused := errors.AsType[*fault.Error](refusal); refused {
 		r = a.request()
 	} else if refusal != nil {
 		return refusal
 	}
 	r.Options.DryRun = false // a preview's job ends like any other
-	return a.q.Audit.Write(ctx, r, func(tx *op.Tx) error {
+	return a.q.Audit.Write(ctx, r, func(tx *handler.Tx) error {
 		if err := a.fence(ctx, tx.DB); err != nil {
 			return err
 		}
@@ -87,7 +88,7 @@ func (a *attempt) log(ctx context.Context, cause error) {
 
 // store adds a product's files, and returns the result that names them. It
 // changes nothing in made, since a transaction may run again.
-func (a *attempt) store(ctx context.Context, tx *op.Tx, made product, refusal error) (*op.JobResult, error) {
+func (a *attempt) store(ctx context.Context, tx *handler.Tx, made product, refusal error) (*op.JobResult, error) {
 	if made.result == nil {
 		return nil, nil
 	}
@@ -113,8 +114,8 @@ func (a *attempt) store(ctx context.Context, tx *op.Tx, made product, refusal er
 }
 
 // attach attaches the outputs if that was asked for, or warns why it could not.
-func (a *attempt) attach(ctx context.Context, tx *op.Tx, outputs []file.File, refusal error) (warnings []string, err error) {
-	record := a.orders.AttachTo
+func (a *attempt) attach(ctx context.Context, tx *handler.Tx, outputs []file.File, refusal error) (warnings []string, err error) {
+	record := a.payload.AttachTo
 	if record == "" {
 		return nil, nil
 	}

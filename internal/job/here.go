@@ -4,12 +4,12 @@ import (
 	"context"
 	"sync"
 
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
 )
 
 // Work returns a job once it has ended, working it in this process unless
 // another is at it. It needs no started queue. If ctx ends it cancels the job.
-func (q *Queue) Work(ctx context.Context, r *op.Request, id string) (Job, error) {
+func (q *Queue) Work(ctx context.Context, r *handler.Request, id string) (Job, error) {
 	// The attempt ends because its job does, and so never hands that back.
 	lasts := context.WithoutCancel(ctx)
 	var running sync.WaitGroup
@@ -17,7 +17,7 @@ func (q *Queue) Work(ctx context.Context, r *op.Request, id string) (Job, error)
 	for {
 		j, err := q.step(ctx, r, id, func(a *attempt) { running.Go(func() { a.run(lasts) }) })
 		if ctx.Err() != nil {
-			err = q.Audit.Write(lasts, r, func(tx *op.Tx) (err error) {
+			err = q.Audit.Write(lasts, r, func(tx *handler.Tx) (err error) {
 				j, err = q.Cancel(lasts, tx, id)
 				return err
 			})
@@ -30,7 +30,7 @@ func (q *Queue) Work(ctx context.Context, r *op.Request, id string) (Job, error)
 }
 
 // step starts the job if nobody is working it, and watches it for a while.
-func (q *Queue) step(ctx context.Context, r *op.Request, id string, start func(*attempt)) (Job, error) {
+func (q *Queue) step(ctx context.Context, r *handler.Request, id string, start func(*attempt)) (Job, error) {
 	site := Site{Catalog: r.Catalog, BaseURL: r.BaseURL}
 	if err := q.rescue(ctx, site); err != nil {
 		return Job{}, err
@@ -42,5 +42,5 @@ func (q *Queue) step(ctx context.Context, r *op.Request, id string, start func(*
 	if a != nil {
 		start(a)
 	}
-	return q.Wait(ctx, r, id, patrolInterval)
+	return q.Wait(ctx, r, id, recoverInterval)
 }

@@ -17,9 +17,10 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/file"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Job is a stored job.
@@ -59,7 +60,7 @@ func load(ctx context.Context, h db.Handle, id, suffix string) (Job, error) {
 
 // Get returns a job of the caller's own, or any for an admin, if the caller may
 // call the operation that it runs. Someone else's job is not_found.
-func Get(ctx context.Context, r *op.Request, h db.Handle, id string) (Job, error) {
+func Get(ctx context.Context, r *handler.Request, h db.Handle, id string) (Job, error) {
 	j, err := Load(ctx, h, id)
 	if err == nil {
 		err = j.visibleTo(r)
@@ -70,7 +71,7 @@ func Get(ctx context.Context, r *op.Request, h db.Handle, id string) (Job, error
 	return j, nil
 }
 
-func (j Job) visibleTo(r *op.Request) error {
+func (j Job) visibleTo(r *handler.Request) error {
 	if j.account != r.Caller.AccountID && !r.Caller.IsAdmin() || r.Catalog.ByID(j.Tool) == nil {
 		return fault.NoSuch("job", j.ID)
 	}
@@ -79,7 +80,7 @@ func (j Job) visibleTo(r *op.Request) error {
 
 // For returns the job as the caller may see it. What a job read in a file is
 // that file's data, so another account's is only for those who may read files.
-func (j Job) For(r *op.Request) op.JobState {
+func (j Job) For(r *handler.Request) op.JobState {
 	if j.account == r.Caller.AccountID || file.ReadsShared(r) {
 		return j.JobState
 	}
@@ -98,8 +99,8 @@ func newResult() *op.JobResult {
 
 // List returns the jobs that [Get] would, without the text and info of their
 // results, which can be large. An empty status means any.
-func List(ctx context.Context, r *op.Request, p op.Paging, status op.JobStatus) (op.Page[op.JobState], error) {
-	l := op.Listing[Job]{Select: selectJob + inWorkspace, ID: func(j Job) string { return j.ID }}
+func List(ctx context.Context, r *handler.Request, p handler.Paging, status op.JobStatus) (op.Page[op.JobState], error) {
+	l := handler.Listing[Job]{Select: selectJob + inWorkspace, ID: func(j Job) string { return j.ID }}
 	l.Scan = func(row db.Scanner) (Job, error) {
 		j, err := scan(row)
 		if j.Result != nil {
@@ -120,7 +121,7 @@ func List(ctx context.Context, r *op.Request, p op.Paging, status op.JobStatus) 
 	if status != "" {
 		l.Where(`status = ?`, string(status))
 	}
-	page, err := op.List(ctx, r.DB, p, l)
+	page, err := handler.List(ctx, r.DB, p, l)
 	if err != nil {
 		return op.Page[op.JobState]{}, err
 	}

@@ -53,7 +53,7 @@ type Site struct {
 
 // Serve works jobs and background tasks until ctx ends, with no workers only
 // waiting for that. It then releases whoever is waiting for a job, stops the
-// jobs in hand, and returns once they are back in the queue. Call it once.
+// jobs in flight, and returns once they are back in the queue. Call it once.
 func (q *Queue) Serve(ctx context.Context, site Site, workers int) error {
 	defer q.drain()
 	if workers == 0 {
@@ -68,10 +68,10 @@ func (q *Queue) Serve(ctx context.Context, site Site, workers int) error {
 	for range workers {
 		running.Go(func() { q.serve(ctx, site) })
 	}
-	running.Go(func() { q.patrol(ctx, site) })
+	running.Go(func() { q.recoverLoop(ctx, site) })
 	<-ctx.Done()
 	q.drain()
-	last, cancel := lasting(ctx)
+	last, cancel := withGracePeriod(ctx)
 	defer cancel()
 	defer running.Wait()
 	return q.Background.Stop(last)
@@ -87,16 +87,16 @@ func (q *Queue) Draining() bool {
 	}
 }
 
-// complain logs an error that has no caller to go to, unless it comes of stopping.
-func (q *Queue) complain(ctx context.Context, what string, err error, attrs ...any) {
+// logError logs an error that has no caller to go to, unless it comes of stopping.
+func (q *Queue) logError(ctx context.Context, what string, err error, attrs ...any) {
 	if err != nil && !errors.Is(err, context.Canceled) {
 		q.Logger.ErrorContext(ctx, what, append(attrs, "error", err)...)
 	}
 }
 
-// lasting returns a context that ends a while after ctx, for writes that must be
+// withGracePeriod returns a context that ends a while after ctx, for writes that must be
 // made although the server is stopping.
-func lasting(ctx context.Context) (context.Context, context.CancelFunc) {
+func withGracePeriod(ctx context.Context) (context.Context, context.CancelFunc) {
 	last, cancel := context.WithCancel(context.WithoutCancel(ctx))
 	forget := context.AfterFunc(ctx, func() { time.AfterFunc(15*time.Second, cancel) })
 	return last, func() {

@@ -7,11 +7,12 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/file"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Run is what a request asks of the queue.
@@ -28,9 +29,9 @@ type Run struct {
 	Refusal error
 }
 
-// orders is what a worker needs of the request. It is a stored format, which a
+// payload is what a worker needs of the request. It is a stored format, which a
 // later version must be able to read, and is erased when the job ends.
-type orders struct {
+type payload struct {
 	// Args is replaced by Sealed if it holds a secret.
 	Args   schema.Args `json:"args,omitempty"`
 	Sealed []byte      `json:"sealed,omitempty"`
@@ -48,7 +49,7 @@ type orders struct {
 }
 
 // Submit queues a job for the transaction's request, and returns its id.
-func (q *Queue) Submit(ctx context.Context, tx *op.Tx, run Run) (string, error) {
+func (q *Queue) Submit(ctx context.Context, tx *handler.Tx, run Run) (string, error) {
 	id := ids.New("job")
 	err := tx.DB.Exec(ctx, `INSERT INTO jobs (workspace_id, id, account_id, request_id, tool, params, status, progress, attempt, losses, created_at, finished_at)
 		VALUES (:workspace, ?, ?, ?, ?, '{}', 'queued', 0, 0, 0, ?, ?)`, id, tx.Caller.AccountID, tx.ID, tx.Operation.ID, tx.Now, tx.Now)
@@ -60,7 +61,7 @@ func (q *Queue) Submit(ctx context.Context, tx *op.Tx, run Run) (string, error) 
 
 // Restart queues a job again if it failed with a retryable error, and reports
 // whether it did. Work on records goes on from its checkpoint.
-func (q *Queue) Restart(ctx context.Context, tx *op.Tx, id string, run Run) (bool, error) {
+func (q *Queue) Restart(ctx context.Context, tx *handler.Tx, id string, run Run) (bool, error) {
 	j, err := lock(ctx, tx.DB, id)
 	if err != nil || j.Status != op.Failed || !j.Error.Retryable {
 		return false, err
@@ -70,7 +71,7 @@ func (q *Queue) Restart(ctx context.Context, tx *op.Tx, id string, run Run) (boo
 
 // enqueue checks a run against what is stored, and makes the job's row a
 // waiting one.
-func (q *Queue) enqueue(ctx context.Context, tx *op.Tx, id string, run Run) error {
+func (q *Queue) enqueue(ctx context.Context, tx *handler.Tx, id string, run Run) error {
 	if err := q.holdInputs(ctx, tx, id, run); err != nil {
 		return err
 	}
@@ -85,7 +86,7 @@ func (q *Queue) enqueue(ctx context.Context, tx *op.Tx, id string, run Run) erro
 	if err := q.checkBacklog(ctx, tx.DB); err != nil {
 		return err
 	}
-	o, err := q.newOrders(tx.Request, run)
+	o, err := q.newPayload(tx.Request, run)
 	if err != nil {
 		return err
 	}
@@ -95,13 +96,13 @@ func (q *Queue) enqueue(ctx context.Context, tx *op.Tx, id string, run Run) erro
 	} else if err := q.announce(ctx, tx.DB); err != nil {
 		return err
 	}
-	tx.Record(op.Change{Type: "job.queued", SubjectID: id, Guard: readGuard})
+	tx.Record(handler.Change{Type: "job.queued", SubjectID: id, Guard: readGuard})
 	return tx.DB.Exec(ctx, `UPDATE jobs SET status = 'queued', params = ?, orders = ?, lease_until = ?, losses = 0,
 		result = NULL, error = NULL, finished_at = NULL WHERE workspace_id = :workspace AND id = ?`,
 		string(Params(tx.Operation, run.Args)), db.JSON(&o), lease, id)
 }
 
-func (q *Queue) holdInputs(ctx context.Context, tx *op.Tx, id string, run Run) error {
+func (q *Queue) holdInputs(ctx context.Context, tx *handler.Tx, id string, run Run) error {
 	for _, f := range run.Lent {
 		f.Borrowed = true
 		if err := file.Add(ctx, tx, &f); err != nil {
@@ -136,8 +137,8 @@ func (q *Queue) checkBacklog(ctx context.Context, tx *db.Tx) error {
 	return fault.RetryAfter(fault.RateLimited, 5*time.Second, "This workspace has %d unfinished jobs, which is its limit.", q.Backlog)
 }
 
-func (q *Queue) newOrders(r *op.Request, run Run) (o orders, err error) {
-	o = orders{
+func (q *Queue) newPayload(r *handler.Request, run Run) (o payload, err error) {
+	o = payload{
 		Args: run.Args, Method: r.Caller.Method, Credential: r.Caller.CredentialID,
 		Interface: r.Origin.Interface, Host: r.Origin.Host, Patterns: r.Origin.Patterns,
 		DryRun: r.Options.DryRun, AttachTo: r.Options.AttachTo, TimeoutSeconds: r.Options.TimeoutSeconds,

@@ -47,7 +47,7 @@ func (a *attempt) runTool(ctx context.Context, o *op.Operation, args schema.Args
 		return product{}, err
 	}
 	made := product{result: &result, outputs: outputs}
-	if a.orders.Sealed == nil { // what took a password to read must not be found without it
+	if a.payload.Sealed == nil { // what took a password to read must not be found without it
 		made.texts = texts(extracts, inputs, outputs)
 	}
 	return made, cause

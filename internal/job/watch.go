@@ -7,8 +7,8 @@ import (
 	"sync"
 	"time"
 
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A watcher hears at once of changes made by its own process. For those of
@@ -52,13 +52,13 @@ func (q *Queue) Watch(ctx context.Context, h db.Handle, id string, limit time.Du
 
 // Follow is [Queue.Watch] for a request. It fails rather than tell of a change
 // to a caller who has since lost the right to make that request or to see the job.
-func (q *Queue) Follow(ctx context.Context, r *op.Request, id string, limit time.Duration, fn func(Job)) (Job, error) {
+func (q *Queue) Follow(ctx context.Context, r *handler.Request, id string, limit time.Duration, fn func(Job)) (Job, error) {
 	return q.Watch(ctx, r.DB, id, limit, func(j Job) error {
 		caller, err := q.Auth.Refresh(ctx, r.Caller, r.Origin)
 		if err != nil {
 			return err
 		}
-		if err := cmp.Or(caller.Permit(r.Operation), j.visibleTo(&op.Request{Caller: caller, Catalog: r.Catalog})); err != nil {
+		if err := cmp.Or(caller.Permit(r.Operation), j.visibleTo(&handler.Request{Caller: caller, Catalog: r.Catalog})); err != nil {
 			return err
 		}
 		fn(j)
@@ -104,7 +104,7 @@ func ring(bell chan struct{}) {
 }
 
 // Wait is [Queue.Watch] for a request, which is told of the job's progress.
-func (q *Queue) Wait(ctx context.Context, r *op.Request, id string, limit time.Duration) (Job, error) {
+func (q *Queue) Wait(ctx context.Context, r *handler.Request, id string, limit time.Duration) (Job, error) {
 	return q.Follow(ctx, r, id, limit, func(j Job) {
 		if r.Progress != nil {
 			r.Progress(j.For(r))

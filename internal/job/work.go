@@ -6,13 +6,14 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// runWork runs the function of an [op.Job], in this process.
-func (a *attempt) runWork(ctx context.Context, r *op.Request, args schema.Args, dir string) (product, error) {
+// runWork runs the function of an [handler.Job], in this process.
+func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.Args, dir string) (product, error) {
 	if limit := a.timeout; limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fault.TimedOut(limit))
@@ -21,7 +22,7 @@ func (a *attempt) runWork(ctx context.Context, r *op.Request, args schema.Args, 
 	args, err := op.MapFiles(r.Operation, args, func(_, id string) (op.File, error) { return a.input(ctx, id, dir) })
 	result := newResult()
 	if err == nil {
-		result.Info, err = r.Operation.Job(ctx, work{a, r}, args)
+		result.Info, err = r.Operation.Handler.(handler.JobFunc)(ctx, work{a, r}, args)
 	}
 	if err == nil {
 		return product{result: result}, nil
@@ -32,13 +33,13 @@ func (a *attempt) runWork(ctx context.Context, r *op.Request, args schema.Args, 
 	return product{}, err
 }
 
-// work implements [op.Work].
+// work implements [handler.Work].
 type work struct {
 	attempt *attempt
-	request *op.Request
+	request *handler.Request
 }
 
-func (w work) Request() *op.Request { return w.request }
+func (w work) Request() *handler.Request { return w.request }
 
 func (w work) Progress(fraction float64) { w.attempt.report(fraction) }
 
@@ -52,14 +53,14 @@ func (w work) Resume(checkpoint any) error {
 var errPreviewed = errors.New("the transaction was a preview")
 
 // Commit authorises each chunk afresh, so that a revoked token stops its job.
-func (w work) Commit(ctx context.Context, fn func(*op.Tx) (any, error)) error {
+func (w work) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)) error {
 	a := w.attempt
-	r, err := a.authorised(ctx)
+	r, err := a.reauthorize(ctx)
 	if err != nil {
 		return err
 	}
 	var reached json.RawMessage
-	err = a.q.Audit.Write(ctx, r, func(tx *op.Tx) error {
+	err = a.q.Audit.Write(ctx, r, func(tx *handler.Tx) error {
 		if err := a.fence(ctx, tx.DB); err != nil {
 			return err
 		}
@@ -67,7 +68,7 @@ func (w work) Commit(ctx context.Context, fn func(*op.Tx) (any, error)) error {
 		if err != nil {
 			return err
 		}
-		if a.orders.DryRun {
+		if a.payload.DryRun {
 			return errPreviewed
 		}
 		if reached, err = json.Marshal(checkpoint); err != nil {

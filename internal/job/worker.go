@@ -5,14 +5,14 @@ import (
 	"context"
 	"time"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // serve is one worker.
 func (q *Queue) serve(ctx context.Context, site Site) {
 	for ctx.Err() == nil {
 		a, err := q.next(ctx, site)
-		q.complain(ctx, "cannot claim a job", err)
+		q.logError(ctx, "cannot claim a job", err)
 		if a != nil {
 			a.timeout = min(cmp.Or(a.timeout, q.Timeout), q.Timeout)
 			ring(q.wake) // there may be more, for another worker
@@ -57,16 +57,16 @@ func scanCandidate(row db.Scanner) (c candidate, err error) {
 	return c, err
 }
 
-// patrolInterval bounds the delay of a job that no ticket announces.
-const patrolInterval = time.Second
+// recoverInterval bounds the delay of a job that no ticket announces.
+const recoverInterval = time.Second
 
-// patrol takes back the jobs of dead workers, and has the queue looked at.
-func (q *Queue) patrol(ctx context.Context, site Site) {
+// recoverLoop takes back the jobs of dead workers, and has the queue looked at.
+func (q *Queue) recoverLoop(ctx context.Context, site Site) {
 	for {
-		q.complain(ctx, "cannot recover abandoned jobs", q.rescue(ctx, site))
+		q.logError(ctx, "cannot recover abandoned jobs", q.rescue(ctx, site))
 		ring(q.wake)
 		select {
-		case <-time.After(patrolInterval):
+		case <-time.After(recoverInterval):
 		case <-ctx.Done():
 			return
 		}

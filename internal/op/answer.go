@@ -62,8 +62,8 @@ func (p Page[T]) answer() (Answer, error) {
 	return Answer{Data: append(data, ']'), NextCursor: p.NextCursor, Total: p.Total}, nil
 }
 
-// answer encodes the results of an operation's function.
-func answer[Out any](out Out, err error) (Answer, error) {
+// Encode encodes the results of an operation's function.
+func Encode[Out any](out Out, err error) (Answer, error) {
 	if err != nil {
 		return Answer{}, err
 	}

@@ -52,7 +52,7 @@ type Caller struct {
 	CredentialID string
 	Scopes       []Scope
 	// Patterns come from the account, the credential and the command line.
-	// Each of them must admit an operation.
+	// Each of them must allow an operation.
 	Patterns []Patterns
 }
 

@@ -21,7 +21,7 @@ type FileInfo struct {
 	ExpiresAt time.Time `json:"expires_at,omitzero" doc:"When the file is deleted, unless it is attached or kept."`
 }
 
-// A File is a parameter of a [Tool] or [Job] that names a file. Callers send an
+// A File is a parameter of a tool or a job that names a file. Callers send an
 // id or a path; the function gets the file ready to read.
 type File struct {
 	// Ref is the id or path as the caller gave it.

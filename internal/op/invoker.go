@@ -16,9 +16,9 @@ import (
 // it in process and an adapter implements it over HTTP, so a transport is
 // local or remote with the same code. It is safe for concurrent use.
 type Invoker interface {
-	// Admit checks only the credential, the workspace and the MCP policy, for a
+	// Authenticate checks only the credential, the workspace and the MCP policy, for a
 	// protocol that must refuse a stranger before it reads a message.
-	Admit(ctx context.Context, from Origin) *fault.Error
+	Authenticate(ctx context.Context, from Origin) *fault.Error
 	// List returns the operations that the caller may use on its interface.
 	List(ctx context.Context, from Origin) ([]*Operation, *fault.Error)
 	// Invoke makes one call. It never panics, and its result always has a

@@ -7,12 +7,13 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 )
 
 func query[In any](id, route string) *op.Operation {
-	return op.Query(op.Spec{ID: id, Route: route, Summary: "S", Example: "{}", Scope: op.CRM.Read()},
-		func(context.Context, *op.Request, In) (struct{}, error) { return struct{}{}, nil })
+	return handler.Query(op.Spec{ID: id, Route: route, Summary: "S", Example: "{}", Scope: op.CRM.Read()},
+		func(context.Context, *handler.Request, In) (struct{}, error) { return struct{}{}, nil })
 }
 
 func TestBadDeclarationsStopStartUp(t *testing.T) {

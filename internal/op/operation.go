@@ -1,7 +1,6 @@
 package op
 
 import (
-	"context"
 	"encoding/json"
 	"net/url"
 	"regexp"
@@ -27,21 +26,10 @@ type Operation struct {
 	// Paged means that the answer is a [Page].
 	Paged bool
 
-	// One of the following is set, according to Kind.
-
-	// Query answers a read.
-	Query func(context.Context, *Request, schema.Args) (Answer, error)
-	// Stage does whatever a mutation must do before its transaction, and
-	// returns the part that goes inside.
-	Stage func(context.Context, *Request, schema.Args) (Commit, error)
-	// Tool is a tool's function and needs.
-	Tool *ToolHandler
-	// Job does long work on records, and returns its report.
-	Job func(context.Context, Work, schema.Args) (json.RawMessage, error)
+	// Handler is the function. For a tool it is also in Tool, with its own type.
+	Handler Handler
+	Tool    *ToolHandler
 }
-
-// A Commit is the part of a mutation that runs in the transaction.
-type Commit func(context.Context, *Tx) (Answer, error)
 
 // Group is the first half of the id: "contacts", or a tool's category.
 func (o *Operation) Group() string {

@@ -5,7 +5,7 @@ import "github.com/bureauhq/bureau/internal/schema"
 // DefaultWaitSeconds is how long a run waits for its job unless told otherwise.
 const DefaultWaitSeconds = 30
 
-// Options steer a call and are not part of its input. The pipeline acts on
+// Options control a call and are not part of its input. The pipeline acts on
 // them, so no operation declares them.
 type Options struct {
 	IdempotencyKey string `json:"idempotency_key" is:"option,min=1,max=255" doc:"Any unique text. Sending the same call again with it repeats the answer, not the change."`

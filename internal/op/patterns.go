@@ -19,8 +19,8 @@ type Patterns struct {
 // Empty reports whether the patterns narrow nothing.
 func (p Patterns) Empty() bool { return len(p.Allow)+len(p.Deny) == 0 }
 
-// Admit reports whether the patterns let the operation through.
-func (p Patterns) Admit(id string) bool {
+// Allows reports whether the patterns let the operation through.
+func (p Patterns) Allows(id string) bool {
 	matches := func(pattern string) bool { return Matches(pattern, id) }
 	return !slices.ContainsFunc(p.Deny, matches) && (len(p.Allow) == 0 || slices.ContainsFunc(p.Allow, matches))
 }
@@ -28,9 +28,9 @@ func (p Patterns) Admit(id string) bool {
 // Permit says why the patterns refuse an operation, or returns nil.
 func (p Patterns) Permit(o *Operation) error {
 	switch {
-	case !p.Admit(o.ID):
+	case !p.Allows(o.ID):
 		return fault.Newf(fault.PermissionDenied, "An allow or deny pattern refuses %s.", o.ID)
-	case o.Shows != "" && !p.Admit(o.Shows):
+	case o.Shows != "" && !p.Allows(o.Shows):
 		return fault.Newf(fault.PermissionDenied, "An allow or deny pattern refuses %s, whose data %s shows.", o.Shows, o.ID)
 	}
 	return nil

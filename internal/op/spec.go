@@ -1,11 +1,6 @@
-// Package op is where an operation is declared: one typed function and a short
-// [Spec]. The constructor chosen decides the rest:
-//
-//   - [Query] reads.
-//   - [Mutation] is one transaction, audited and safe to retry; [Staged] is one
-//     with slow work to do first.
-//   - [Tool] processes files in the sandbox, as a job.
-//   - [Job] is long work on records, committed in chunks.
+// Package op describes operations and their callers. An operation is one typed
+// function and a short [Spec]: [Tool] declares one that processes files, and
+// package handler those that work on stored data.
 //
 // Validation, the route, flags, the MCP tool, forms and documents all derive
 // from the declaration. Transports reach operations only through [Invoker].
@@ -35,11 +30,11 @@ type Spec struct {
 	// Scope is what the credential must hold. It is empty for an operation
 	// that authorises item by item with [Request.Permit].
 	Scope Scope
-	// OrScope also admits the caller. If it belongs to a module, that one then
+	// OrScope also allows the caller. If it belongs to a module, that one then
 	// stands in for Module.
 	OrScope Scope
 	// Shows is the id of the operation that guards the data which this one
-	// gives: contacts.get for contacts.list. Patterns must admit both.
+	// gives: contacts.get for contacts.list. Patterns must allow both.
 	Shows string
 	// Module must be on in the workspace. It defaults to that of Scope.
 	Module Module

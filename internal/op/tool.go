@@ -3,9 +3,9 @@ package op
 import (
 	"context"
 
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 // ToolHandler is the erased function of a tool, and what it needs to run.
@@ -22,6 +22,9 @@ type ToolHandler struct {
 	// Run does the work, in the sandbox. Each file in args is a [File].
 	Run func(context.Context, *tool.Run, schema.Args) error
 }
+
+// Kind implements [Handler].
+func (*ToolHandler) Kind() Kind { return KindTool }
 
 // A Validator is a tool's input with rules that span its parameters. Validate
 // is called before a job is queued, so files have only their Ref.
@@ -43,20 +46,21 @@ type ModelUser interface {
 // inputs fail while others succeed.
 func Tool[In any](spec Spec, fn func(context.Context, *tool.Run, In) error) *Operation {
 	spec.Scope = ToolsRun
-	o := declare[In, JobState](spec, KindTool)
-	o.Tool = &ToolHandler{
-		Check: func(ctx context.Context, args schema.Args, models string) error {
-			return checkTool[In](ctx, o, args, models)
-		},
-		Run: func(ctx context.Context, r *tool.Run, args schema.Args) error {
-			var in In
-			if err := o.Input.Decode(args, &in); err != nil {
-				return err
-			}
-			return fn(ctx, r, in)
-		},
-	}
-	return o
+	return Declare[In, JobState](spec, func(o *Operation) *ToolHandler {
+		o.Tool = &ToolHandler{
+			Check: func(ctx context.Context, args schema.Args, models string) error {
+				return checkTool[In](ctx, o, args, models)
+			},
+			Run: func(ctx context.Context, r *tool.Run, args schema.Args) error {
+				var in In
+				if err := o.Input.Decode(args, &in); err != nil {
+					return err
+				}
+				return fn(ctx, r, in)
+			},
+		}
+		return o.Tool
+	})
 }
 
 func checkTool[In any](ctx context.Context, o *Operation, args schema.Args, models string) error {

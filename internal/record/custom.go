@@ -7,8 +7,8 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // customPrefix begins the path of a custom field, in errors, filters and sorts.

@@ -12,6 +12,7 @@ import (
 	"strconv"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -21,7 +22,7 @@ const maxShownDuplicates = 10
 
 type duplicatesInput struct {
 	ID string `json:"id" is:"max=100" doc:"Only the groups that this record is in."`
-	op.Paging
+	handler.Paging
 }
 
 // Duplicates are records that seem to be the same thing.
@@ -41,7 +42,7 @@ func (k *Kind) duplicatesOp() *op.Operation {
 	records.Items = k.Output
 	group := schema.For[Duplicates]().Replacing(records)
 	group.Title = k.Output.Title + group.Title
-	return op.Query(spec, k.duplicates).Reshape(nil, &schema.Field{Type: schema.Array, Items: group})
+	return handler.Query(spec, k.duplicates).Reshape(nil, &schema.Field{Type: schema.Array, Items: group})
 }
 
 // digest stands for a text in eight bytes, alike in every process.
@@ -68,18 +69,18 @@ func (r *Record) traits() map[uint64]string {
 
 // duplicates reads the table twice: for the traits that records share, holding
 // only digests, and then for the members of one page of groups.
-func (k *Kind) duplicates(ctx context.Context, r *op.Request, in duplicatesInput) (page op.Page[Duplicates], err error) {
+func (k *Kind) duplicates(ctx context.Context, r *handler.Request, in duplicatesInput) (page op.Page[Duplicates], err error) {
 	if err := r.Permit(k.Op("get")); err != nil {
 		return page, err
 	}
 	listName, first := k.Op("duplicates"), uint64(0)
 	if in.Cursor != "" {
-		c, err := ParseCursor(in.Cursor, listName)
+		c, err := op.ParseCursor(in.Cursor, listName)
 		if err != nil {
 			return page, err
 		}
 		if first, err = strconv.ParseUint(c.ID, 36, 64); err != nil {
-			return page, DamagedCursor()
+			return page, op.DamagedCursor()
 		}
 	}
 	groups, err := k.sharedTraits(ctx, r, in.ID)
@@ -89,7 +90,7 @@ func (k *Kind) duplicates(ctx context.Context, r *op.Request, in duplicatesInput
 	names := slices.Sorted(maps.Keys(groups))
 	start, _ := slices.BinarySearch(names, first)
 	if names = names[start:]; len(names) > in.Limit {
-		names, page.NextCursor = names[:in.Limit], Cursor{List: listName, ID: strconv.FormatUint(names[in.Limit], 36)}.String()
+		names, page.NextCursor = names[:in.Limit], op.Cursor{List: listName, ID: strconv.FormatUint(names[in.Limit], 36)}.String()
 	}
 	wanted := make([][]uint64, len(names))
 	for i, name := range names {
@@ -102,7 +103,7 @@ func (k *Kind) duplicates(ctx context.Context, r *op.Request, in duplicatesInput
 // sharedTraits returns the traits of each group of records that share any, or
 // share one with the record id. A group is named by the sum of its members'
 // digests, so a pair that shares both a name and a phone is one group.
-func (k *Kind) sharedTraits(ctx context.Context, r *op.Request, id string) (map[uint64][]uint64, error) {
+func (k *Kind) sharedTraits(ctx context.Context, r *handler.Request, id string) (map[uint64][]uint64, error) {
 	var only map[uint64]string
 	if id != "" {
 		subject, err := k.Get(ctx, r.DB, id)
@@ -138,7 +139,7 @@ func (k *Kind) sharedTraits(ctx context.Context, r *op.Request, id string) (map[
 }
 
 // gather returns the records of the groups that have the given traits.
-func (k *Kind) gather(ctx context.Context, r *op.Request, wanted [][]uint64) ([]Duplicates, error) {
+func (k *Kind) gather(ctx context.Context, r *handler.Request, wanted [][]uint64) ([]Duplicates, error) {
 	if len(wanted) == 0 {
 		return nil, nil
 	}

@@ -5,8 +5,8 @@ import (
 	"fmt"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // What a reference may name besides a kind.

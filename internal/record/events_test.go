@@ -6,7 +6,7 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // TestWebhooksOfferWhatRecordsEmit does all that can be done to each kind, and

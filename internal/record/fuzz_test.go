@@ -12,17 +12,18 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
 // A shelf is a few deals in one database, listed without the pipeline so that
 // each input costs one query.
 type shelf struct {
 	list    *op.Operation
-	request *op.Request
+	request *handler.Request
 }
 
 var shelved = []string{
@@ -45,7 +46,7 @@ func shelves(f *testing.F) (all []shelf) {
 			s.System().Do("deals.create", `{%s}`, deal)
 		}
 		s.Stop()
-		all = append(all, shelf{s.Catalog.ByID("deals.list"), &op.Request{DB: dbtest.Open(f, s.Config.Database).Read("ws_default")}})
+		all = append(all, shelf{s.Catalog.ByID("deals.list"), &handler.Request{DB: dbtest.Open(f, s.Config.Database).Read("ws_default")}})
 	}
 	return all
 }
@@ -64,7 +65,7 @@ func (s shelf) names(t *testing.T, in listing) (names []string, next string, ok 
 	args, _, err := s.list.Bind(schema.Marshal(in), nil, schema.Strict)
 	var answer op.Answer
 	if err == nil {
-		answer, err = s.list.Query(t.Context(), s.request, args)
+		answer, err = s.list.Handler.(handler.QueryFunc)(t.Context(), s.request, args)
 	}
 	if errors.Is(err, fault.ValidationFailed) || errors.Is(err, fault.BadRequest) {
 		return nil, "", false

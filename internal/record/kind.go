@@ -15,10 +15,11 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/search"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Spec is what a kind's declaration says besides its struct.
@@ -39,14 +40,14 @@ type Spec struct {
 	// MoreEvents lists what the module's own operations record of one: replied.
 	MoreEvents []string
 	// Choices returns, for each field whose values a workspace sets, those values.
-	// Filters are held to them, as the hook must hold writes.
+	// Filters are locked to them, as the hook must hold writes.
 	Choices map[string]func(context.Context, db.Handle) ([]string, error)
 }
 
 // A Hook checks a record that is about to be stored, and may complete it. It
 // must leave alone a record that it has passed before. Its field errors are
 // reported together with the engine's.
-type Hook[T any] func(context.Context, *op.Tx, *T) error
+type Hook[T any] func(context.Context, *handler.Tx, *T) error
 
 // A Kind is a declared kind of record.
 type Kind struct {
@@ -63,7 +64,7 @@ type Kind struct {
 	// columns are the id, the declared fields, and the five that end every table.
 	columns []*column
 	key     *column
-	hook    func(context.Context, *op.Tx, *Record) error
+	hook    func(context.Context, *handler.Tx, *Record) error
 	// patch is Fields with none required, and custom_fields.
 	patch *schema.Field
 	index search.Index
@@ -113,7 +114,7 @@ func Declare[T any](spec Spec, hook Hook[T]) *Kind {
 	k.patch.Fields = append(k.patch.Fields, k.custom().Field)
 	k.sql = newStatements(k)
 	if hook != nil {
-		k.hook = func(ctx context.Context, tx *op.Tx, r *Record) error {
+		k.hook = func(ctx context.Context, tx *handler.Tx, r *Record) error {
 			value, err := As[T](r)
 			if err != nil {
 				return err
@@ -164,7 +165,7 @@ func (k *Kind) adopt(c *column, tag string) {
 func (k *Kind) Op(verb string) string { return k.Name + "." + verb }
 
 // Events lists what can happen to a record. The kind's noun and each of them make
-// the type of an [op.Change]: contact.created.
+// the type of an [handler.Change]: contact.created.
 func (k *Kind) Events() []string {
 	events := slices.Concat(recordEvents, k.MoreEvents)
 	if k.merges() {

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/search"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Selection says which records are wanted, and in what order.
@@ -23,7 +24,7 @@ type Selection struct {
 
 type listInput struct {
 	Selection
-	op.Paging
+	handler.Paging
 	Count bool `json:"count" doc:"Also return the total."`
 }
 
@@ -150,7 +151,7 @@ func (p plan) page(ctx context.Context, h db.Handle, after *position, limit int,
 	return next, err
 }
 
-func (k *Kind) list(ctx context.Context, r *op.Request, in listInput) (page op.Page[json.RawMessage], err error) {
+func (k *Kind) list(ctx context.Context, r *handler.Request, in listInput) (page op.Page[json.RawMessage], err error) {
 	p, err := k.plan(ctx, r.DB, in.Selection)
 	if err != nil {
 		return page, err
@@ -176,7 +177,7 @@ func (k *Kind) list(ctx context.Context, r *op.Request, in listInput) (page op.P
 
 // Source returns the kind as a search across kinds sees it.
 func (k *Kind) Source() search.Source {
-	find := func(ctx context.Context, r *op.Request, q search.Query, before string, limit int) (hits []search.Hit, err error) {
+	find := func(ctx context.Context, r *handler.Request, q search.Query, before string, limit int) (hits []search.Hit, err error) {
 		p := plan{kind: k, from: k.from(r.DB.Dialect(), &q, false), order: order{descending: true}}
 		_, err = p.page(ctx, r.DB, &position{id: before}, limit, func(r *Record) {
 			hits = append(hits, search.Hit{Kind: k.Name, ID: r.ID(), Name: r.Name(), Data: r.JSON()})

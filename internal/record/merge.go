@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 type mergeInput struct {
@@ -24,7 +25,7 @@ func (k *Kind) mergeOp() *op.Operation {
 	spec.Description = "The survivor keeps its values and gains those it lacks. Every reference and file moves to it. requests.undo reverses all of that."
 	spec.Example = `{"id":"` + k.ExampleID() + `","duplicate_id":"` + k.Prefix + `_01jf3m9a2b4c6d8e0f1g3h5j7k"}`
 	spec.Destructive = true
-	return op.Mutation(spec, shown(func(ctx context.Context, tx *op.Tx, in mergeInput) (*Record, error) {
+	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, in mergeInput) (*Record, error) {
 		for _, verb := range []string{"get", "update", "delete"} {
 			if err := tx.Permit(k.Op(verb)); err != nil {
 				return nil, err
@@ -33,17 +34,17 @@ func (k *Kind) mergeOp() *op.Operation {
 		if in.ID == in.DuplicateID {
 			return nil, fault.InvalidFields(fault.Field("duplicate_id", "must differ from id"))
 		}
-		w, held := k.In(tx), map[string]*Record{}
+		w, locked := k.In(tx), map[string]*Record{}
 		for _, id := range []string{min(in.ID, in.DuplicateID), max(in.ID, in.DuplicateID)} { // one order, so no deadlock
 			var err error
-			if held[id], err = w.Hold(ctx, id, 0); err != nil {
+			if locked[id], err = w.GetForUpdate(ctx, id, 0); err != nil {
 				return nil, err
 			}
 		}
-		if err := held[in.ID].at(in.IfVersion); err != nil {
+		if err := locked[in.ID].at(in.IfVersion); err != nil {
 			return nil, err
 		}
-		if err := w.merge(ctx, held[in.ID], held[in.DuplicateID]); err != nil {
+		if err := w.merge(ctx, locked[in.ID], locked[in.DuplicateID]); err != nil {
 			return nil, err
 		}
 		return k.Get(ctx, tx.DB.Handle, in.ID) // it may have referred to the duplicate itself
@@ -86,7 +87,7 @@ func (w *Writer) merge(ctx context.Context, survivor, duplicate *Record) error {
 			return err
 		}
 	}
-	w.tx.Record(op.Change{
+	w.tx.Record(handler.Change{
 		Type: w.kind.Noun + "." + merged, SubjectID: survivor.ID(), Guard: w.kind.Op("get"),
 		After: schema.Marshal(mergeNote{ID: survivor.ID(), DuplicateID: duplicate.ID()}),
 	})

@@ -7,6 +7,7 @@ import (
 	"slices"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -68,7 +69,7 @@ func (k *Kind) createOp() *op.Operation {
 		spec.Errors = []fault.Code{fault.Conflict}
 	}
 	input := &schema.Field{Type: schema.Object, Fields: append(slices.Clip(k.Fields), k.custom().Field)}
-	return op.Mutation(spec, func(ctx context.Context, tx *op.Tx, args schema.Args) (json.RawMessage, error) {
+	return handler.Mutation(spec, func(ctx context.Context, tx *handler.Tx, args schema.Args) (json.RawMessage, error) {
 		if _, err := k.In(tx).Create(ctx, args); err != nil {
 			return nil, err
 		}
@@ -78,7 +79,7 @@ func (k *Kind) createOp() *op.Operation {
 
 func (k *Kind) getOp() *op.Operation {
 	spec := k.spec("get", http.MethodGet, "/{id}", "Get "+k.aNoun()+".", fault.ResourceNotFound)
-	return op.Query(spec, func(ctx context.Context, r *op.Request, args schema.Args) (json.RawMessage, error) {
+	return handler.Query(spec, func(ctx context.Context, r *handler.Request, args schema.Args) (json.RawMessage, error) {
 		found, err := k.Get(ctx, r.DB, unquote(args["id"]))
 		if err != nil {
 			return nil, err
@@ -91,12 +92,12 @@ func (k *Kind) listOp() *op.Operation {
 	spec := k.spec("list", http.MethodGet, "", "List, filter or search "+k.Name+".")
 	spec.Example = `{"filter":["created_at:gte:2025-05-01"],"sort":"` + k.columns[1].Name + `","limit":20}`
 	spec.Shows = k.Op("get")
-	return op.Query(spec, k.list).Reshape(nil, &schema.Field{Type: schema.Array, Items: k.Output})
+	return handler.Query(spec, k.list).Reshape(nil, &schema.Field{Type: schema.Array, Items: k.Output})
 }
 
 // shown adapts a function that returns a changed record to one that answers with it.
-func shown[In any](fn func(context.Context, *op.Tx, In) (*Record, error)) func(context.Context, *op.Tx, In) (json.RawMessage, error) {
-	return func(ctx context.Context, tx *op.Tx, in In) (json.RawMessage, error) {
+func shown[In any](fn func(context.Context, *handler.Tx, In) (*Record, error)) func(context.Context, *handler.Tx, In) (json.RawMessage, error) {
+	return func(ctx context.Context, tx *handler.Tx, in In) (json.RawMessage, error) {
 		r, err := fn(ctx, tx, in)
 		if err != nil {
 			return nil, err
@@ -115,17 +116,17 @@ func (k *Kind) updateOp() *op.Operation {
 
 	target := schema.For[Target]()
 	input := schema.For[Identity]().With(k.patch.Fields...).With(schema.For[clearing]().Fields[0], target.Lookup("if_version"))
-	return op.Mutation(spec, shown(func(ctx context.Context, tx *op.Tx, args schema.Args) (*Record, error) {
+	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, args schema.Args) (*Record, error) {
 		var in Target
 		if err := target.Decode(args, &in); err != nil {
 			return nil, err
 		}
 		w := k.In(tx)
-		held, err := w.Hold(ctx, in.ID, in.IfVersion)
+		locked, err := w.GetForUpdate(ctx, in.ID, in.IfVersion)
 		if err != nil {
 			return nil, err
 		}
-		return w.Update(ctx, held, args)
+		return w.Update(ctx, locked, args)
 	})).Reshape(input, k.Output)
 }
 
@@ -137,7 +138,7 @@ func (k *Kind) upsertOp() *op.Operation {
 	key := k.patch.Lookup(k.Key).Clone()
 	key.Required = true
 	input := k.patch.With(schema.For[clearing]().Fields...).Replacing(key)
-	return op.Mutation(spec, shown(func(ctx context.Context, tx *op.Tx, args schema.Args) (*Record, error) {
+	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, args schema.Args) (*Record, error) {
 		r, _, err := k.In(tx).Upsert(ctx, args)
 		return r, err
 	})).Reshape(input, k.Output)
@@ -147,33 +148,33 @@ func (k *Kind) deleteOp() *op.Operation {
 	spec := k.spec("delete", http.MethodDelete, "/{id}", "Delete "+k.aNoun()+"; "+k.Op("restore")+" brings it back.",
 		fault.ResourceNotFound, fault.VersionConflict)
 	spec.Destructive = true
-	return op.Mutation(spec, shown(func(ctx context.Context, tx *op.Tx, in Target) (*Record, error) {
+	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, in Target) (*Record, error) {
 		w := k.In(tx)
-		held, err := w.Hold(ctx, in.ID, in.IfVersion)
+		locked, err := w.GetForUpdate(ctx, in.ID, in.IfVersion)
 		if err != nil {
 			return nil, err
 		}
-		return w.Delete(ctx, held)
+		return w.Delete(ctx, locked)
 	})).Reshape(nil, k.Output)
 }
 
 func (k *Kind) restoreOp() *op.Operation {
 	spec := k.spec("restore", http.MethodPost, "/{id}/restore", "Bring back a deleted "+k.Noun+".",
 		fault.ResourceNotFound, fault.VersionConflict, fault.Conflict)
-	return op.Mutation(spec, shown(func(ctx context.Context, tx *op.Tx, in Target) (*Record, error) {
+	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, in Target) (*Record, error) {
 		w := k.In(tx)
-		held, err := w.holdAny(ctx, in.ID)
+		locked, err := w.getAnyForUpdate(ctx, in.ID)
 		if err != nil {
 			return nil, err
 		}
-		if err := held.at(in.IfVersion); err != nil {
+		if err := locked.at(in.IfVersion); err != nil {
 			return nil, err
 		}
-		if !held.Deleted() {
+		if !locked.Deleted() {
 			return nil, fault.Exists(in.ID, "The %s is not deleted.", k.Noun).WithRemediation("Use it as it is.")
 		}
-		live := held.clone()
+		live := locked.clone()
 		*live.tail(deletedAt) = nil
-		return w.revert(ctx, held, live)
+		return w.revert(ctx, locked, live)
 	})).Reshape(nil, k.Output)
 }

@@ -2,14 +2,12 @@ package record
 
 import (
 	"cmp"
-	"encoding/base64"
-	"encoding/json"
 	"fmt"
 	"strconv"
 	"strings"
-	"unicode/utf8"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
@@ -89,37 +87,8 @@ func (o order) after(p position) condition {
 	}
 }
 
-// A Cursor is a place in a list. Callers get it as opaque text.
-type Cursor struct {
-	// List names the list and its order, so that a cursor fits no other.
-	List string          `json:"l"`
-	Key  json.RawMessage `json:"k,omitempty"`
-	ID   string          `json:"i"`
-}
-
-func (c Cursor) String() string { return base64.RawURLEncoding.EncodeToString(schema.Marshal(c)) }
-
-// ParseCursor reads a cursor of the given list. Its error is [fault.BadRequest].
-func ParseCursor(encoded, list string) (Cursor, error) {
-	var c Cursor
-	data, err := base64.RawURLEncoding.DecodeString(encoded)
-	if err != nil || json.Unmarshal(data, &c) != nil || c.String() != encoded || !storable(c.ID) || !storable(unquote(c.Key)) {
-		return c, DamagedCursor()
-	}
-	if c.List != list {
-		return c, fault.Newf(fault.BadRequest, "The cursor belongs to another list or sort.").
-			WithRemediation("Send a cursor with the same arguments as the call that returned it, or start again without one.")
-	}
-	return c, nil
-}
-
-func storable(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
-
-// DamagedCursor is the error for a cursor that cannot be read.
-func DamagedCursor() error { return fault.Newf(fault.BadRequest, "The cursor is damaged.") }
-
 func (o order) cursor(k *Kind, p position) string {
-	c := Cursor{List: k.Prefix + ":" + o.name, ID: p.id}
+	c := op.Cursor{List: k.Prefix + ":" + o.name, ID: p.id}
 	if p.key != nil {
 		c.Key = schema.Marshal(p.key)
 	}
@@ -127,13 +96,13 @@ func (o order) cursor(k *Kind, p position) string {
 }
 
 func (o order) position(k *Kind, cursor string) (position, error) {
-	c, err := ParseCursor(cursor, k.Prefix+":"+o.name)
+	c, err := op.ParseCursor(cursor, k.Prefix+":"+o.name)
 	if err != nil {
 		return position{}, err
 	}
 	key, err := o.class.decode(c.Key)
 	if err != nil {
-		return position{}, DamagedCursor()
+		return position{}, op.DamagedCursor()
 	}
 	return position{key, c.ID}, nil
 }

@@ -7,9 +7,10 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/search"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Purged is all that is left of a purged record.
@@ -25,13 +26,13 @@ func (k *Kind) purgeOp() *op.Operation {
 	spec.Description = "Its activity goes too, references to it are emptied, and its data leaves the audit log, stored replays and import reports. " +
 		"Duplicates that were merged into it stay, and are named in duplicate_ids."
 	spec.Scope, spec.Module, spec.Destructive = op.SettingsAdmin, k.Module, true
-	return op.Mutation(spec, func(ctx context.Context, tx *op.Tx, in Target) (Purged, error) {
+	return handler.Mutation(spec, func(ctx context.Context, tx *handler.Tx, in Target) (Purged, error) {
 		w := k.In(tx)
-		held, err := w.holdAny(ctx, in.ID)
+		locked, err := w.getAnyForUpdate(ctx, in.ID)
 		if err != nil {
 			return Purged{}, err
 		}
-		if err := held.at(in.IfVersion); err != nil {
+		if err := locked.at(in.IfVersion); err != nil {
 			return Purged{}, err
 		}
 		duplicates, err := k.mergedInto(ctx, tx.DB.Handle, in.ID)
@@ -39,7 +40,7 @@ func (k *Kind) purgeOp() *op.Operation {
 			return Purged{}, err
 		}
 		p := purge{tx: tx, erased: map[string]bool{}, requests: map[string]bool{}, marks: map[string]bool{}, indexes: map[search.Index]bool{}}
-		return Purged{ID: in.ID, Purged: true, DuplicateIDs: duplicates}, p.run(ctx, w, held)
+		return Purged{ID: in.ID, Purged: true, DuplicateIDs: duplicates}, p.run(ctx, w, locked)
 	})
 }
 
@@ -67,17 +68,17 @@ func (k *Kind) mergedInto(ctx context.Context, h db.Handle, id string) ([]string
 // A purge erases a record with all that cannot stand without it, and gathers
 // what it needs to find their other copies.
 type purge struct {
-	tx *op.Tx
+	tx *handler.Tx
 	// erased holds their ids, and requests those of the requests that changed them.
 	erased, requests map[string]bool
 	// marks holds the ids, names and keys that they have had, each as a [search.Phrase].
 	marks map[string]bool
-	// indexes are those that held their words.
+	// indexes are those that locked their words.
 	indexes map[search.Index]bool
 }
 
-func (p purge) run(ctx context.Context, w *Writer, held *Record) error {
-	if err := p.erase(ctx, w, held); err != nil {
+func (p purge) run(ctx context.Context, w *Writer, locked *Record) error {
+	if err := p.erase(ctx, w, locked); err != nil {
 		return err
 	}
 	for index := range p.indexes {
@@ -85,14 +86,14 @@ func (p purge) run(ctx context.Context, w *Writer, held *Record) error {
 			return err
 		}
 	}
-	if err := p.scrubReplays(ctx, held.ID()); err != nil {
+	if err := p.scrubReplays(ctx, locked.ID()); err != nil {
 		return err
 	}
 	return p.scrubImports(ctx)
 }
 
-func (p purge) erase(ctx context.Context, w *Writer, held *Record) error {
-	id := held.ID()
+func (p purge) erase(ctx context.Context, w *Writer, locked *Record) error {
+	id := locked.ID()
 	if p.erased[id] {
 		return nil
 	}
@@ -100,7 +101,7 @@ func (p purge) erase(ctx context.Context, w *Writer, held *Record) error {
 		return err
 	}
 	p.erased[id], p.indexes[w.kind.index] = true, true
-	err := held.eachReferrer(ctx, p.tx, func(w *Writer, l link, referrer *Record) error {
+	err := locked.eachReferrer(ctx, p.tx, func(w *Writer, l link, referrer *Record) error {
 		if p.erased[referrer.ID()] || l.column != nil && l.column.needed() {
 			return p.erase(ctx, w, referrer)
 		}
@@ -115,7 +116,7 @@ func (p purge) erase(ctx context.Context, w *Writer, held *Record) error {
 	if err := w.kind.index.Delete(ctx, p.tx.DB, id); err != nil {
 		return err
 	}
-	p.tx.Changes = slices.DeleteFunc(p.tx.Changes, func(c op.Change) bool { return c.SubjectID == id })
-	p.tx.Record(op.Change{Type: w.kind.Noun + ".purged", SubjectID: id, Guard: w.kind.Op("get")})
+	p.tx.Changes = slices.DeleteFunc(p.tx.Changes, func(c handler.Change) bool { return c.SubjectID == id })
+	p.tx.Record(handler.Change{Type: w.kind.Noun + ".purged", SubjectID: id, Guard: w.kind.Op("get")})
 	return p.scrubEvents(ctx, w.kind, id)
 }

@@ -6,38 +6,38 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Put validates a row of an import and stores it, reading its values leniently.
 // If its "id" is that of a live record of this kind, Put updates that record;
 // otherwise it is an upsert.
 func (w *Writer) Put(ctx context.Context, row schema.Args) (*Record, Outcome, error) {
-	args, held, err := w.identify(ctx, row)
+	args, locked, err := w.identify(ctx, row)
 	switch {
 	case err != nil:
 		return nil, "", err
-	case held == nil:
+	case locked == nil:
 		return w.add(ctx, args)
 	case w.kind.AppendOnly:
-		return held, Unchanged, nil
+		return locked, Unchanged, nil
 	default:
-		return w.revise(ctx, held, args)
+		return w.revise(ctx, locked, args)
 	}
 }
 
 // add is [Writer.Upsert] for rows, which mostly go the way of the one before.
 // While they are new it does not look for their keys first.
 func (w *Writer) add(ctx context.Context, args schema.Args) (*Record, Outcome, error) {
-	if w.growing {
+	if w.lastRowCreated {
 		r, err := w.Create(ctx, args)
 		if !errors.Is(err, fault.Conflict) && !errors.Is(err, fault.ValidationFailed) {
 			return r, Created, err
 		}
 	}
 	r, outcome, err := w.Upsert(ctx, args)
-	w.growing = err == nil && outcome == Created
+	w.lastRowCreated = err == nil && outcome == Created
 	return r, outcome, err
 }
 
@@ -55,10 +55,10 @@ func (w *Writer) RelyOn(ctx context.Context, k *Kind, ids []string) error {
 	return err
 }
 
-// Vet stores nothing. It reports whether [Writer.Put] would change anything for
+// Check stores nothing. It reports whether [Writer.Put] would change anything for
 // a row, or returns what Put would find wrong.
-func (w *Writer) Vet(ctx context.Context, row schema.Args) (changes bool, err error) {
-	args, held, err := w.identify(ctx, row)
+func (w *Writer) Check(ctx context.Context, row schema.Args) (changes bool, err error) {
+	args, locked, err := w.identify(ctx, row)
 	if err != nil {
 		return false, err
 	}
@@ -66,25 +66,25 @@ func (w *Writer) Vet(ctx context.Context, row schema.Args) (changes bool, err er
 	if err != nil {
 		return false, err
 	}
-	if held != nil && holder != nil && held.ID() != holder.ID() {
+	if locked != nil && holder != nil && locked.ID() != holder.ID() {
 		return false, w.kind.taken(ctx, w.tx.DB, holder)
 	}
-	before := cmp.Or(held, holder, w.kind.fresh())
+	before := cmp.Or(locked, holder, w.kind.fresh())
 	after, err := w.prepare(ctx, before, args)
 	return err == nil && !after.same(before), err
 }
 
 // identify validates a row, and holds the live record that its id names, if any.
-func (w *Writer) identify(ctx context.Context, row schema.Args) (args schema.Args, held *Record, err error) {
+func (w *Writer) identify(ctx context.Context, row schema.Args) (args schema.Args, locked *Record, err error) {
 	w.mode = schema.Lenient
 	args, problems := w.kind.validate(row)
 	if len(problems) > 0 {
 		return nil, nil, fault.InvalidFields(problems...)
 	}
-	if id := unquote(row["id"]); w.kind.engine.KindOf(id) == w.kind && storable(id) {
-		if held, err = w.Hold(ctx, id, 0); errors.Is(err, fault.ResourceNotFound) {
+	if id := unquote(row["id"]); w.kind.engine.KindOf(id) == w.kind && schema.IsText(id) {
+		if locked, err = w.GetForUpdate(ctx, id, 0); errors.Is(err, fault.ResourceNotFound) {
 			err = nil
 		}
 	}
-	return args, held, err
+	return args, locked, err
 }

@@ -5,10 +5,10 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Record is one version of one record. Changing it makes another.
@@ -92,7 +92,7 @@ func (r *Record) appendJSON(out []byte) []byte {
 
 // Show returns the record as the answer to a write. A caller who may change it
 // but not get it is told only its id and version.
-func (r *Record) Show(tx *op.Tx) json.RawMessage {
+func (r *Record) Show(tx *handler.Tx) json.RawMessage {
 	if tx.Permit(r.Kind.Op("get")) == nil {
 		return r.JSON()
 	}

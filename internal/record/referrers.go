@@ -3,7 +3,7 @@ package record
 import (
 	"context"
 
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
@@ -18,7 +18,7 @@ type link struct {
 
 // links returns every field that can refer to a record of the kind. That takes
 // in deleted custom fields, whose values records still hold.
-func (k *Kind) links(ctx context.Context, tx *op.Tx) ([]link, error) {
+func (k *Kind) links(ctx context.Context, tx *handler.Tx) ([]link, error) {
 	var links []link
 	for _, from := range k.engine.kinds {
 		for _, c := range from.declared() {
@@ -34,16 +34,16 @@ func (k *Kind) links(ctx context.Context, tx *op.Tx) ([]link, error) {
 	return links, err
 }
 
-// eachReferrer holds every record, live or deleted, that refers to the held
+// eachReferrer holds every record, live or deleted, that refers to the locked
 // one, and calls fn once for each field that does.
-func (r *Record) eachReferrer(ctx context.Context, tx *op.Tx, fn func(*Writer, link, *Record) error) error {
+func (r *Record) eachReferrer(ctx context.Context, tx *handler.Tx, fn func(*Writer, link, *Record) error) error {
 	links, err := r.Kind.links(ctx, tx)
 	if err != nil {
 		return err
 	}
 	for _, l := range links {
 		w := l.from.In(tx)
-		referrers, err := w.HoldWhere(ctx, l.sql, r.ID())
+		referrers, err := w.ListForUpdate(ctx, l.sql, r.ID())
 		if err != nil {
 			return err
 		}
@@ -56,10 +56,10 @@ func (r *Record) eachReferrer(ctx context.Context, tx *op.Tx, fn func(*Writer, l
 	return nil
 }
 
-// repoint makes a held record's link name another record, or none if id is "".
-func (w *Writer) repoint(ctx context.Context, l link, held *Record, id string) error {
-	after := held.clone()
-	switch values := held.custom(); {
+// repoint makes a locked record's link name another record, or none if id is "".
+func (w *Writer) repoint(ctx context.Context, l link, locked *Record, id string) error {
+	after := locked.clone()
+	switch values := locked.custom(); {
 	case l.column != nil && id == "":
 		after.values[l.column.at] = nil
 	case l.column != nil:
@@ -70,7 +70,7 @@ func (w *Writer) repoint(ctx context.Context, l link, held *Record, id string) e
 		}
 		after.setCustom(values)
 	}
-	_, err := w.save(ctx, held, after)
+	_, err := w.save(ctx, locked, after)
 	return err
 }
 
@@ -93,7 +93,7 @@ func (w *Writer) moveAttachment(ctx context.Context, from attachment, to string)
 		AND NOT EXISTS (SELECT 1 FROM attachments WHERE workspace_id = :workspace AND record_id = ? AND file_id = ?)`,
 		to, from.RecordID, from.FileID, to, from.FileID)
 	if moved > 0 {
-		w.tx.Record(op.Change{
+		w.tx.Record(handler.Change{
 			Type: fileMoved, SubjectID: from.FileID, Guard: w.kind.Op("get"),
 			Before: schema.Marshal(from), After: schema.Marshal(attachment{from.FileID, to}),
 		})

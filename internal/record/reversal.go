@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A step reverses one event. Its kind is nil if there is nothing to do.
@@ -24,7 +24,7 @@ type step struct {
 }
 
 // step reads an event, and checks the caller's right to reverse it.
-func (u undo) step(r *op.Request, e event, p *progress) (s step, err error) {
+func (u undo) step(r *handler.Request, e event, p *progress) (s step, err error) {
 	p.Last, p.Seen = e.id, p.Seen+1
 	if e.typ == fileMoved {
 		err = errors.Join(json.Unmarshal([]byte(e.before), &s.was), json.Unmarshal([]byte(e.after), &s.is))
@@ -83,21 +83,21 @@ func (s step) apply(ctx context.Context, w *Writer, p *progress) error {
 	if s.from == nil {
 		return w.moveAttachment(ctx, s.is, s.was.RecordID)
 	}
-	held, err := w.Find(ctx, s.from.ID())
+	locked, err := w.Find(ctx, s.from.ID())
 	if err != nil {
 		return err
 	}
-	if due, err := s.due(held, p); !due {
+	if due, err := s.due(locked, p); !due {
 		return err
 	}
-	p.note(held.ID(), s.from, s.to)
-	_, err = w.revert(ctx, held, s.to)
+	p.note(locked.ID(), s.from, s.to)
+	_, err = w.revert(ctx, locked, s.to)
 	return err
 }
 
-// foresee is [step.apply] without the change. Only the request's final change
+// precheck is [step.apply] without the change. Only the request's final change
 // to a record can be compared with what is stored.
-func (s step) foresee(ctx context.Context, h db.Handle, final bool, p *progress) error {
+func (s step) precheck(ctx context.Context, h db.Handle, final bool, p *progress) error {
 	if final {
 		now, err := s.kind.one(ctx, h, s.kind.sql.byID, s.from.ID())
 		if err != nil {

@@ -9,10 +9,10 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/search"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // This file is how a purge reaches the copies of a record's data.

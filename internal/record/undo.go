@@ -6,8 +6,9 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -39,13 +40,13 @@ type Undone struct {
 }
 
 func (e *Engine) undoOp() *op.Operation {
-	return op.Job(op.Spec{
+	return handler.Job(op.Spec{
 		ID: "requests.undo", Summary: "Reverse the record changes of one request.",
 		Description: "It refuses if a record has been edited since. An undo can itself be undone.",
 		Route:       "POST /v1/requests/{id}/undo", Example: `{"id":"req_01jf3m8x5e9v7q2r4t6y8b0c1d"}`,
 		Errors:      []fault.Code{fault.ResourceNotFound, fault.Conflict, fault.VersionConflict},
 		Destructive: true, Everyday: true,
-	}, func(ctx context.Context, work op.Work, in undoInput) (UndoReport, error) {
+	}, func(ctx context.Context, work handler.Work, in undoInput) (UndoReport, error) {
 		return undo{engine: e, work: work, request: in.ID}.run(ctx)
 	})
 }
@@ -57,7 +58,7 @@ func (e *Engine) undoOp() *op.Operation {
 // its version. So a series of requests can be undone one after another.
 type undo struct {
 	engine  *Engine
-	work    op.Work
+	work    handler.Work
 	request string
 }
 
@@ -81,7 +82,7 @@ func newProgress() progress {
 }
 
 func (u undo) run(ctx context.Context) (UndoReport, error) {
-	total, err := u.admit(ctx)
+	total, err := u.authorize(ctx)
 	if err != nil {
 		return UndoReport{}, err
 	}
@@ -93,14 +94,14 @@ func (u undo) run(ctx context.Context) (UndoReport, error) {
 	if total > undoAtOnce {
 		size = undoChunk
 		if done.Seen == 0 {
-			if preview, err := u.foresee(ctx); err != nil || u.work.Request().Options.DryRun {
+			if preview, err := u.precheck(ctx); err != nil || u.work.Request().Options.DryRun {
 				return preview, err
 			}
 		}
 	}
 	for done.Seen < total {
 		var next progress
-		err := u.work.Commit(ctx, func(tx *op.Tx) (any, error) {
+		err := u.work.Commit(ctx, func(tx *handler.Tx) (any, error) {
 			next, err = u.reverseSome(ctx, tx, done, size)
 			return next, err
 		})
@@ -116,8 +117,8 @@ func (u undo) run(ctx context.Context) (UndoReport, error) {
 	return done.result()
 }
 
-// admit checks that the request is the caller's to undo, and counts its changes.
-func (u undo) admit(ctx context.Context) (total int, err error) {
+// authorize checks that the request is the caller's to undo, and counts its changes.
+func (u undo) authorize(ctx context.Context) (total int, err error) {
 	r := u.work.Request()
 	first, last := audit.EventsOf(u.request)
 	var account string
@@ -142,7 +143,7 @@ func (u undo) admit(ctx context.Context) (total int, err error) {
 	return total, nil
 }
 
-func (u undo) reverseSome(ctx context.Context, tx *op.Tx, p progress, size int) (progress, error) {
+func (u undo) reverseSome(ctx context.Context, tx *handler.Tx, p progress, size int) (progress, error) {
 	p.Report.Changes, p.Report.Kept = slices.Clip(p.Report.Changes), slices.Clip(p.Report.Kept)
 	events, err := u.events(ctx, tx.DB.Handle, p.Last, size)
 	if err != nil {
@@ -167,9 +168,9 @@ func (u undo) reverseSome(ctx context.Context, tx *op.Tx, p progress, size int) 
 	return p, nil
 }
 
-// foresee finds, before a large undo changes anything, a missing right, a purge
+// precheck finds, before a large undo changes anything, a missing right, a purge
 // or an edit that would stop it part of the way. It takes no locks.
-func (u undo) foresee(ctx context.Context) (UndoReport, error) {
+func (u undo) precheck(ctx context.Context) (UndoReport, error) {
 	r, p := u.work.Request(), newProgress()
 	for {
 		events, err := u.events(ctx, r.DB, p.Last, undoAtOnce)
@@ -182,7 +183,7 @@ func (u undo) foresee(ctx context.Context) (UndoReport, error) {
 		for _, e := range events {
 			step, err := u.step(r, e, &p)
 			if err == nil && step.from != nil {
-				err = step.foresee(ctx, r.DB, e.final, &p)
+				err = step.precheck(ctx, r.DB, e.final, &p)
 			}
 			if err != nil {
 				return UndoReport{}, err

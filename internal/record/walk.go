@@ -4,14 +4,14 @@ import (
 	"context"
 	"slices"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // walkPage is how many records [Kind.Walk] holds at once.
 const walkPage = 500
 
 // Walk calls fn for each selected record, in order, and stops at its first
-// error. No connection is held while fn runs, so fn may be slow or run queries.
+// error. No connection is locked while fn runs, so fn may be slow or run queries.
 func (k *Kind) Walk(ctx context.Context, h db.Handle, s Selection, fn func(*Record) error) error {
 	p, err := k.plan(ctx, h, s)
 	if err != nil {

@@ -5,10 +5,11 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Writer changes records of one kind within a transaction. Each change needs
@@ -18,18 +19,18 @@ import (
 // written nothing of it and the transaction can go on.
 type Writer struct {
 	kind *Kind
-	tx   *op.Tx
+	tx   *handler.Tx
 	mode schema.Mode
 	// defined holds the workspace's custom fields, once they were needed.
 	defined []CustomField
-	// relied holds the ids that [Writer.RelyOn] found live, and growing means
+	// relied holds the ids that [Writer.RelyOn] found live, and lastRowCreated means
 	// that the last row of [Writer.Put] made a record.
-	relied  map[string]bool
-	growing bool
+	relied         map[string]bool
+	lastRowCreated bool
 }
 
 // In returns a writer for the rest of the transaction.
-func (k *Kind) In(tx *op.Tx) *Writer { return &Writer{kind: k, tx: tx, mode: ModeOf(tx.Origin)} }
+func (k *Kind) In(tx *handler.Tx) *Writer { return &Writer{kind: k, tx: tx, mode: ModeOf(tx.Origin)} }
 
 // ModeOf says how to read values that the pipeline could not validate itself.
 func ModeOf(origin op.Origin) schema.Mode {
@@ -66,10 +67,10 @@ func (w *Writer) permit(verb string) error {
 	return nil
 }
 
-// Hold returns a live record, which no other transaction can change until this
+// GetForUpdate returns a live record, which no other transaction can change until this
 // one ends. If ifVersion is not 0, the record must be at that version.
-func (w *Writer) Hold(ctx context.Context, id string, ifVersion int64) (*Record, error) {
-	r, err := w.holdAny(ctx, id)
+func (w *Writer) GetForUpdate(ctx context.Context, id string, ifVersion int64) (*Record, error) {
+	r, err := w.getAnyForUpdate(ctx, id)
 	switch {
 	case err != nil:
 		return nil, err
@@ -79,8 +80,8 @@ func (w *Writer) Hold(ctx context.Context, id string, ifVersion int64) (*Record,
 	return r, r.at(ifVersion)
 }
 
-// holdAny is [Writer.Hold] for a record that may be deleted.
-func (w *Writer) holdAny(ctx context.Context, id string) (*Record, error) {
+// getAnyForUpdate is [Writer.GetForUpdate] for a record that may be deleted.
+func (w *Writer) getAnyForUpdate(ctx context.Context, id string) (*Record, error) {
 	r, err := w.Find(ctx, id)
 	if err == nil && r == nil {
 		return nil, w.kind.missing(id, nil)
@@ -118,9 +119,9 @@ func (w *Writer) Match(ctx context.Context, key string) (*Record, error) {
 // on account of another change: a merge, a purge, a renamed stage.
 const MaxRewrites = 20_000
 
-// HoldWhere holds and returns the records, live or deleted, in which a column
+// ListForUpdate holds and returns the records, live or deleted, in which a column
 // or other SQL expression has the given value.
-func (w *Writer) HoldWhere(ctx context.Context, expression, value string) ([]*Record, error) {
+func (w *Writer) ListForUpdate(ctx context.Context, expression, value string) ([]*Record, error) {
 	k := w.kind
 	found, err := db.All(ctx, w.tx.DB.Handle, k.scan, `SELECT `+k.sql.columns+` FROM `+k.Name+`
 		WHERE workspace_id = :workspace AND `+expression+` = ? ORDER BY id LIMIT ?`+w.tx.DB.ForUpdate(), value, MaxRewrites+1)
@@ -154,41 +155,41 @@ func (w *Writer) Create(ctx context.Context, args schema.Args) (*Record, error) 
 // Update changes the fields in args, and empties those in its clear list, in a
 // record that the transaction holds. If that changes nothing it stores nothing,
 // and returns the record that it was given.
-func (w *Writer) Update(ctx context.Context, held *Record, args schema.Args) (*Record, error) {
+func (w *Writer) Update(ctx context.Context, locked *Record, args schema.Args) (*Record, error) {
 	if err := w.permit("update"); err != nil {
 		return nil, err
 	}
-	after, err := w.prepare(ctx, held, args)
+	after, err := w.prepare(ctx, locked, args)
 	if err != nil {
 		return nil, err
 	}
-	return w.save(ctx, held, after)
+	return w.save(ctx, locked, after)
 }
 
 // Upsert updates the live record with the natural key in args, or else creates
 // one. Upserts that race for one key make one record.
 func (w *Writer) Upsert(ctx context.Context, args schema.Args) (*Record, Outcome, error) {
-	held, err := w.Match(ctx, unquote(args[w.kind.Key]))
+	locked, err := w.Match(ctx, unquote(args[w.kind.Key]))
 	if err != nil {
 		return nil, "", err
 	}
-	if held == nil {
+	if locked == nil {
 		r, err := w.Create(ctx, args)
 		// The key may have been taken meanwhile.
 		taken, ok := errors.AsType[*fault.Error](err)
 		if !ok || taken.ExistingID == "" {
 			return r, Created, err
 		}
-		if held, err = w.Hold(ctx, taken.ExistingID, 0); err != nil {
+		if locked, err = w.GetForUpdate(ctx, taken.ExistingID, 0); err != nil {
 			return nil, "", err
 		}
 	}
-	return w.revise(ctx, held, args)
+	return w.revise(ctx, locked, args)
 }
 
-func (w *Writer) revise(ctx context.Context, held *Record, args schema.Args) (*Record, Outcome, error) {
-	r, err := w.Update(ctx, held, args)
-	if r == held {
+func (w *Writer) revise(ctx context.Context, locked *Record, args schema.Args) (*Record, Outcome, error) {
+	r, err := w.Update(ctx, locked, args)
+	if r == locked {
 		return r, Unchanged, err
 	}
 	return r, Updated, err
@@ -196,13 +197,13 @@ func (w *Writer) revise(ctx context.Context, held *Record, args schema.Args) (*R
 
 // Delete puts a record that the transaction holds out of sight, and frees its
 // natural key. References to it stay, so that restoring it loses nothing.
-func (w *Writer) Delete(ctx context.Context, held *Record) (*Record, error) {
-	after := held.clone()
+func (w *Writer) Delete(ctx context.Context, locked *Record) (*Record, error) {
+	after := locked.clone()
 	*after.tail(deletedAt) = w.tx.Now.UnixMilli()
-	return w.save(ctx, held, after)
+	return w.save(ctx, locked, after)
 }
 
-// save stores the next version of a held record, unless it is no different.
+// save stores the next version of a locked record, unless it is no different.
 func (w *Writer) save(ctx context.Context, before, after *Record) (*Record, error) {
 	if after.same(before) {
 		return before, nil
@@ -232,24 +233,24 @@ func transition(before, after *Record) (verb, event string) {
 }
 
 func (w *Writer) record(event string, before, after *Record) {
-	change := op.Change{Type: w.kind.Noun + "." + event, SubjectID: after.ID(), Guard: w.kind.Op("get"), After: after.JSON()}
+	change := handler.Change{Type: w.kind.Noun + "." + event, SubjectID: after.ID(), Guard: w.kind.Op("get"), After: after.JSON()}
 	if before != nil {
 		change.Before = before.JSON()
 	}
 	w.tx.Record(change)
 }
 
-// revert gives a held record the data of an earlier version. That data was
+// revert gives a locked record the data of an earlier version. That data was
 // valid once, so whatever forbids it now is a conflict, not a bad input.
-func (w *Writer) revert(ctx context.Context, held, earlier *Record) (*Record, error) {
+func (w *Writer) revert(ctx context.Context, locked, earlier *Record) (*Record, error) {
 	after := earlier.clone()
-	problems, err := w.check(ctx, held, after, true)
+	problems, err := w.check(ctx, locked, after, true)
 	if err != nil {
 		return nil, err
 	}
 	if len(problems) > 0 {
-		return nil, fault.Newf(fault.Conflict, "%s cannot go back to how it was. %s", held.ID(), problems[0]).
+		return nil, fault.Newf(fault.Conflict, "%s cannot go back to how it was. %s", locked.ID(), problems[0]).
 			WithRemediation("Bring back what the field refers to, if that can be done, and try again.")
 	}
-	return w.save(ctx, held, after)
+	return w.save(ctx, locked, after)
 }

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/engine"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 // systemPaths is what every run may read: programs, libraries, shared data,
@@ -20,8 +20,8 @@ var systemPaths = []string{
 	"/proc/cpuinfo", "/proc/meminfo", "/sys/devices/system/cpu", "/sys/devices/system/node",
 }
 
-// admit lets a run use the engine at path.
-func (s Sandbox) admit(work *order, e *engine.Engine, path string) {
+// allowEngine lets a run use the engine at path.
+func (s Sandbox) allowEngine(work *order, e *engine.Engine, path string) {
 	work.Host.Engines[e.Name] = path
 	work.Reads = slices.Concat(work.Reads, e.Reads, s.installation(path))
 	if e.Sockets != "" {

@@ -133,7 +133,7 @@ func (s Sandbox) prepare(dir *folder, req Request) (order, error) {
 	}
 	for _, e := range slices.Concat(req.Operation.Tool.Engines, req.Operation.Tool.Optional) {
 		if path, err := e.Find(); err == nil {
-			s.admit(&work, e, path)
+			s.allowEngine(&work, e, path)
 		}
 	}
 	var err error

@@ -14,7 +14,7 @@
 //	format=F    one of the Format constants
 //	default=V   what an absent top-level field decodes to
 //	secret      never stored or shown in the clear
-//	option      steers the call rather than being its data (if_version)
+//	option      controls the call rather than being its data (if_version)
 //
 // On a list, enum and format apply to the items, and itemmax=N bounds each.
 package schema

@@ -16,8 +16,11 @@ import (
 // MaxInteger is the largest whole number that every JSON reader keeps exactly.
 const MaxInteger = 1<<53 - 1
 
+// IsText reports whether both databases can store s: it is UTF-8 without NUL.
+func IsText(s string) bool { return utf8.ValidString(s) && !strings.ContainsRune(s, 0) }
+
 func (b *binder) text(f *Field, path, s string) string {
-	if strings.ContainsRune(s, 0) || !utf8.ValidString(s) {
+	if !IsText(s) {
 		b.fail(path, "must be UTF-8 text without NUL characters")
 		return s
 	}

@@ -5,7 +5,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // An Index holds the terms of one table's rows, and is named after that table.

@@ -4,8 +4,8 @@ import (
 	"context"
 	"encoding/json"
 
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Source is one kind of thing that a search across kinds can find.
@@ -19,7 +19,7 @@ type Source struct {
 	Guard string
 	// Find returns up to limit matches that the caller may see, in descending
 	// order of id, and all with an id less than before.
-	Find func(ctx context.Context, r *op.Request, q Query, before string, limit int) ([]Hit, error)
+	Find func(ctx context.Context, r *handler.Request, q Query, before string, limit int) ([]Hit, error)
 }
 
 // A Hit is one thing that a search found.

@@ -11,7 +11,7 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/engine"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 // A Command is one run of an engine. No shell is involved. Other users of the

@@ -9,10 +9,10 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/app"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/sandbox"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
 // Main is the TestMain of a package whose tests run tools: the test binary then

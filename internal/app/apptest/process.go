@@ -9,7 +9,6 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
-	"runtime"
 	"slices"
 	"strings"
 	"sync"
@@ -18,7 +17,7 @@ import (
 
 	"github.com/gofrs/flock"
 
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
 // Binary returns the path of the real program, built from this checkout.
@@ -35,12 +34,15 @@ func Binary(tb testing.TB) string {
 // build keeps one binary for each checkout in the user's cache, where the
 // toolchain links it again only after a change.
 var build = sync.OnceValues(func() (string, error) {
-	_, source, _, _ := runtime.Caller(0)
+	source, err := exec.Command("go", "env", "GOMOD").Output()
+	if err != nil {
+		return "", err
+	}
 	cache, err := os.UserCacheDir()
 	if err != nil {
 		return "", err
 	}
-	dir := filepath.Join(cache, "bureau-test", fmt.Sprintf("%.6x", sha256.Sum256([]byte(source))))
+	dir := filepath.Join(cache, "bureau-test", fmt.Sprintf("%.6x", sha256.Sum256(source)))
 	if err := os.MkdirAll(dir, 0o700); err != nil {
 		return "", err
 	}

@@ -6,6 +6,7 @@ import (
 	"context"
 	"time"
 
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 )
@@ -27,7 +28,7 @@ func Log() *record.Kind {
 		About:    "a call, email, meeting or note about a record, which cannot be edited",
 		Example:  `{"subject":"Agreed on a trial","type":"call","record_id":"con_01jf3m8x5e9v7q2r4t6y8b0c1d"}`,
 		Everyday: []string{"create"},
-	}, func(_ context.Context, tx *op.Tx, a *Activity) error {
+	}, func(_ context.Context, tx *handler.Tx, a *Activity) error {
 		a.OccurredAt, a.AccountID = cmp.Or(a.OccurredAt, &tx.Now), cmp.Or(a.AccountID, tx.Caller.AccountID)
 		return nil
 	})

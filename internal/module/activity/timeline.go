@@ -13,16 +13,17 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/file"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 type timelineInput struct {
 	RecordID string `json:"record_id" is:"required,max=100" doc:"A record of any kind."`
-	op.Paging
+	handler.Paging
 }
 
 // A Moment is one entry of a timeline. Its type names the member that is set.
@@ -48,11 +49,11 @@ type Edit struct {
 
 // Operations returns what the module does beyond the engine's own operations.
 func Operations(e *record.Engine) []*op.Operation {
-	return []*op.Operation{op.Query(op.Spec{
+	return []*op.Operation{handler.Query(op.Spec{
 		ID: "activity.timeline", Summary: "Show a record's activity, changes and files together, newest first.",
 		Route: "GET /v1/records/{record_id}/timeline", Scope: op.Activity.Read(), Everyday: true,
 		Example: `{"record_id":"con_01jf3m8x5e9v7q2r4t6y8b0c1d"}`, Errors: []fault.Code{fault.ResourceNotFound},
-	}, func(ctx context.Context, r *op.Request, in timelineInput) (op.Page[Moment], error) {
+	}, func(ctx context.Context, r *handler.Request, in timelineInput) (op.Page[Moment], error) {
 		if k := e.KindOf(in.RecordID); k != nil {
 			if err := r.Permit(k.Op("get")); err != nil {
 				return op.Page[Moment]{}, err
@@ -67,7 +68,7 @@ func Operations(e *record.Engine) []*op.Operation {
 
 // A timeline merges the moments before a place from three tables.
 type timeline struct {
-	r   *op.Request
+	r   *handler.Request
 	log *record.Kind
 	in  timelineInput
 
@@ -78,12 +79,12 @@ type timeline struct {
 func (t timeline) page(ctx context.Context) (page op.Page[Moment], err error) {
 	const list = "timeline"
 	if t.in.Cursor != "" {
-		c, err := record.ParseCursor(t.in.Cursor, list)
+		c, err := op.ParseCursor(t.in.Cursor, list)
 		if err != nil {
 			return page, err
 		}
 		if t.beforeID = c.ID; json.Unmarshal(c.Key, &t.beforeTime) != nil {
-			return page, record.DamagedCursor()
+			return page, op.DamagedCursor()
 		}
 	}
 	for _, source := range []func(context.Context) ([]Moment, error){t.activity, t.changes, t.files} {
@@ -97,7 +98,7 @@ func (t timeline) page(ctx context.Context) (page op.Page[Moment], err error) {
 	if len(page.Items) > t.in.Limit {
 		last := page.Items[t.in.Limit-1]
 		page.Items = page.Items[:t.in.Limit]
-		page.NextCursor = record.Cursor{List: list, Key: schema.Marshal(last.At.UnixMilli()), ID: last.ID}.String()
+		page.NextCursor = op.Cursor{List: list, Key: schema.Marshal(last.At.UnixMilli()), ID: last.ID}.String()
 	}
 	return page, nil
 }

@@ -7,9 +7,10 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // An Account is a person or an agent, as a member of one workspace.
@@ -44,7 +45,7 @@ func findAccount(ctx context.Context, h db.Handle, ref string) (Account, error) 
 }
 
 // holdMembers makes changes to a workspace's members take turns.
-func holdMembers(ctx context.Context, tx *op.Tx) error { return tx.DB.Lock(ctx, "members") }
+func holdMembers(ctx context.Context, tx *handler.Tx) error { return tx.DB.Lock(ctx, "members") }
 
 func join(ctx context.Context, tx *db.Tx, a Account) error {
 	return tx.Exec(ctx, `INSERT INTO members (workspace_id, account_id, role, allow_patterns, deny_patterns, joined_at) VALUES (:workspace, ?, ?, ?, ?, ?)
@@ -63,19 +64,19 @@ type byAccount struct {
 }
 
 func getAccount() *op.Operation {
-	return op.Query(administrative(op.Spec{
+	return handler.Query(administrative(op.Spec{
 		ID: "accounts.get", Route: "GET /v1/admin/accounts/{id}", Summary: "Get one of this workspace's accounts.",
 		Example: `{"id": "importer"}`, Errors: []fault.Code{fault.NotFound},
-	}), func(ctx context.Context, r *op.Request, in byAccount) (Account, error) {
+	}), func(ctx context.Context, r *handler.Request, in byAccount) (Account, error) {
 		return findAccount(ctx, r.DB, in.ID)
 	})
 }
 
 func listAccounts() *op.Operation {
-	return op.Query(administrative(op.Spec{
+	return handler.Query(administrative(op.Spec{
 		ID: "accounts.list", Route: "GET /v1/admin/accounts", Summary: "List this workspace's accounts, newest first.", Example: `{}`,
-	}), func(ctx context.Context, r *op.Request, in op.Paging) (op.Page[Account], error) {
-		return op.List(ctx, r.DB, in, op.Listing[Account]{Select: selectAccounts, Scan: scanAccount, ID: func(a Account) string { return a.ID }})
+	}), func(ctx context.Context, r *handler.Request, in handler.Paging) (op.Page[Account], error) {
+		return handler.List(ctx, r.DB, in, handler.Listing[Account]{Select: selectAccounts, Scan: scanAccount, ID: func(a Account) string { return a.ID }})
 	})
 }
 
@@ -85,11 +86,11 @@ func (m module) updateAccount() *op.Operation {
 		Role roleName `json:"role" doc:"Its role in this workspace."`
 		op.Patterns
 	}
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "accounts.update", Route: "PATCH /v1/admin/accounts/{id}", Destructive: true,
 		Summary: "Change an account's role or patterns. An empty list removes the patterns.",
 		Example: `{"id": "importer", "deny": ["*.delete"]}`, Errors: []fault.Code{fault.NotFound, fault.Conflict},
-	}), func(ctx context.Context, tx *op.Tx, in input) (Account, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in input) (Account, error) {
 		if err := invalid(in.Check(tx.Catalog)); err != nil {
 			return Account{}, err
 		}
@@ -110,22 +111,22 @@ func (m module) updateAccount() *op.Operation {
 		if err := join(ctx, tx.DB, a); err != nil {
 			return a, err
 		}
-		record(m, tx, op.Change{Type: "account.updated", SubjectID: a.ID, Guard: "accounts.get"}, &before, &a)
+		record(m, tx, handler.Change{Type: "account.updated", SubjectID: a.ID, Guard: "accounts.get"}, &before, &a)
 		return a, keepAnOwner(ctx, tx, before)
 	})
 }
 
 func (m module) deleteAccount() *op.Operation {
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "accounts.delete", Route: "DELETE /v1/admin/accounts/{id}", Destructive: true,
 		Summary: "Take an account out of this workspace, and revoke its tokens and grants. Its records, files and history stay.",
 		Example: `{"id": "importer"}`, Errors: []fault.Code{fault.NotFound, fault.Conflict},
-	}), func(ctx context.Context, tx *op.Tx, in byAccount) (Account, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in byAccount) (Account, error) {
 		a, err := holdAccount(ctx, tx, in.ID)
 		if err != nil {
 			return a, err
 		}
-		record(m, tx, op.Change{Type: "account.deleted", SubjectID: a.ID, Guard: "accounts.get"}, &a, nil)
+		record(m, tx, handler.Change{Type: "account.deleted", SubjectID: a.ID, Guard: "accounts.get"}, &a, nil)
 		if err := tx.DB.Exec(ctx, `DELETE FROM members WHERE workspace_id = :workspace AND account_id = ?`, a.ID); err != nil {
 			return a, err
 		}
@@ -141,7 +142,7 @@ func (m module) deleteAccount() *op.Operation {
 }
 
 // holdAccount returns an account that the caller may change.
-func holdAccount(ctx context.Context, tx *op.Tx, ref string) (Account, error) {
+func holdAccount(ctx context.Context, tx *handler.Tx, ref string) (Account, error) {
 	if err := holdMembers(ctx, tx); err != nil {
 		return Account{}, err
 	}
@@ -150,7 +151,7 @@ func holdAccount(ctx context.Context, tx *op.Tx, ref string) (Account, error) {
 }
 
 // keepAnOwner fails if the change to an account has left the workspace without one.
-func keepAnOwner(ctx context.Context, tx *op.Tx, was Account) error {
+func keepAnOwner(ctx context.Context, tx *handler.Tx, was Account) error {
 	var owned bool
 	err := tx.DB.Row(ctx, `SELECT EXISTS (SELECT 1 FROM members WHERE workspace_id = :workspace AND role = 'owner')`).Scan(&owned)
 	if err != nil || owned || was.Role != op.Owner {

@@ -8,6 +8,7 @@ package admin
 import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -37,8 +38,8 @@ func administrative(spec op.Spec) op.Spec {
 }
 
 // record notes a change to who may do what, which this process then heeds at once.
-func record[T any](m module, tx *op.Tx, change op.Change, before, after *T) {
-	change.Before, change.After = op.StateOf(before), op.StateOf(after)
+func record[T any](m module, tx *handler.Tx, change handler.Change, before, after *T) {
+	change.Before, change.After = handler.StateOf(before), handler.StateOf(after)
 	tx.Record(change)
 	tx.DB.AfterCommit(m.auth.Forget)
 }

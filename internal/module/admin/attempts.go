@@ -5,8 +5,8 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/rate"
 )
 
 // How many wrong guesses at a password or the setup token are heard in a window.

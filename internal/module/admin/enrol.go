@@ -12,9 +12,10 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 var usernameForm = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM ._@+-]*$`)
@@ -27,7 +28,7 @@ type draft struct {
 }
 
 // addAccount makes an account in the caller's workspace, whose members are held.
-func (m module) addAccount(ctx context.Context, tx *op.Tx, d draft) (Account, error) {
+func (m module) addAccount(ctx context.Context, tx *handler.Tx, d draft) (Account, error) {
 	a, nameScope := d.Account, tx.DB.Workspace()
 	a.ID, a.Username, a.Kind, a.CreatedAt = cmp.Or(a.ID, ids.New("acc")), fold(a.Username), agent, tx.Now
 	if d.password != "" {
@@ -47,12 +48,12 @@ func (m module) addAccount(ctx context.Context, tx *op.Tx, d draft) (Account, er
 		return a, cmp.Or[error](err, fault.Exists(other.ID, "The username '%s' is taken.", a.Username).
 			WithRemediation("Choose another, or bring that person in with 'bureau accounts add'."))
 	}
-	record(m, tx, op.Change{Type: "account.created", SubjectID: a.ID, Guard: "accounts.get"}, nil, &a)
+	record(m, tx, handler.Change{Type: "account.created", SubjectID: a.ID, Guard: "accounts.get"}, nil, &a)
 	return a, join(ctx, tx.DB, a)
 }
 
 // nameIsFree fails if a member of the workspace has the username.
-func nameIsFree(ctx context.Context, tx *op.Tx, username string) error {
+func nameIsFree(ctx context.Context, tx *handler.Tx, username string) error {
 	other, err := findAccount(ctx, tx.DB.Handle, username)
 	if errors.Is(err, fault.NotFound) {
 		return nil
@@ -80,12 +81,12 @@ func (m module) createAccount() *op.Operation {
 		Operator bool     `json:"operator" doc:"Let this person run the instance. For operators."`
 		op.Patterns
 	}
-	return op.Staged(administrative(op.Spec{
+	return handler.Staged(administrative(op.Spec{
 		ID: "accounts.create", Route: "POST /v1/admin/accounts", Status: http.StatusCreated,
 		Summary:     "Create an account in this workspace, for a person or an agent.",
 		Description: "It may do no more than the credential that makes it.",
 		Example:     `{"username": "importer", "role": "agent"}`, Errors: []fault.Code{fault.Conflict},
-	}), func(ctx context.Context, r *op.Request, in input) (d draft, err error) {
+	}), func(ctx context.Context, r *handler.Request, in input) (d draft, err error) {
 		problems := append(checkUsername("username", in.Username), in.Check(r.Catalog)...)
 		if in.Operator && in.Password == "" {
 			problems = append(problems, fault.Field("password", "is required for an operator"))
@@ -107,7 +108,7 @@ func (m module) createAccount() *op.Operation {
 		}
 		d.password, err = auth.HashPassword(ctx, in.Password)
 		return d, err
-	}, func(ctx context.Context, tx *op.Tx, d draft) (Account, error) {
+	}, func(ctx context.Context, tx *handler.Tx, d draft) (Account, error) {
 		if err := cmp.Or(mayGovern(tx.Caller, d.Account), mayWiden(tx, Account{}, d.Account)); err != nil {
 			return Account{}, err
 		}
@@ -129,11 +130,11 @@ func (m module) addPerson() *op.Operation {
 		Role     roleName `json:"role" is:"default=member" doc:"Their role in this workspace."`
 		op.Patterns
 	}
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "accounts.add", Route: "POST /v1/admin/accounts/add", Status: http.StatusCreated,
 		Summary: "Add a person who has an account already to this workspace.",
 		Example: `{"username": "ana", "role": "member"}`, Errors: []fault.Code{fault.NotFound, fault.Conflict},
-	}), func(ctx context.Context, tx *op.Tx, in input) (Account, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in input) (Account, error) {
 		if err := invalid(in.Check(tx.Catalog)); err != nil {
 			return Account{}, err
 		}
@@ -148,7 +149,7 @@ func (m module) addPerson() *op.Operation {
 		if err := cmp.Or(mayGovern(tx.Caller, a), mayWiden(tx, Account{}, a), nameIsFree(ctx, tx, a.Username), p.trustedIn(tx.DB.Workspace())); err != nil {
 			return a, err
 		}
-		record(m, tx, op.Change{Type: "account.added", SubjectID: a.ID, Guard: "accounts.get"}, nil, &a)
+		record(m, tx, handler.Change{Type: "account.added", SubjectID: a.ID, Guard: "accounts.get"}, nil, &a)
 		return a, join(ctx, tx.DB, a)
 	})
 }

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 )
 
@@ -14,7 +15,7 @@ func mayGovern(c *op.Caller, a Account) error { return auth.MayGovern(c, a.Role,
 // mayActAs says why the caller may not make a token for an account that is in
 // use. Any token of an account reaches its files, jobs and requests, so the
 // caller must reach those already.
-func mayActAs(tx *op.Tx, a Account) error {
+func mayActAs(tx *handler.Tx, a Account) error {
 	c := tx.Caller
 	if a.ID == c.AccountID {
 		return nil
@@ -25,7 +26,7 @@ func mayActAs(tx *op.Tx, a Account) error {
 			return fault.NeedsScope(string(scope)).WithRemediation(remedy)
 		}
 	}
-	if slices.ContainsFunc(c.Patterns, func(p op.Patterns) bool { return !p.Admit("files.get") }) {
+	if slices.ContainsFunc(c.Patterns, func(p op.Patterns) bool { return !p.Allows("files.get") }) {
 		return fault.Newf(fault.PermissionDenied, "A token of '%s' would reach its files, and a pattern refuses you files.get.", a.Username).WithRemediation(remedy)
 	}
 	return nil
@@ -33,7 +34,7 @@ func mayActAs(tx *op.Tx, a Account) error {
 
 // mayWiden says why the caller may not change an account so: it would gain an
 // operation that the caller cannot call. Before a new account comes the zero one.
-func mayWiden(tx *op.Tx, before, after Account) error {
+func mayWiden(tx *handler.Tx, before, after Account) error {
 	everyModule := op.Workspace{Modules: op.Modules()} // since one that is off may be turned on
 	could := func(a Account, o *op.Operation) bool {
 		c := op.Caller{Role: a.Role, Operator: a.Operator, Scopes: op.Scopes(), Patterns: []op.Patterns{a.Patterns}, Workspace: everyModule}
@@ -61,7 +62,7 @@ func mayMakeCredential(c *op.Caller) error {
 }
 
 // mayMakePassword also refuses a token that expires, since a password does not.
-func mayMakePassword(ctx context.Context, r *op.Request) error {
+func mayMakePassword(ctx context.Context, r *handler.Request) error {
 	if r.Caller.Method != op.ByToken {
 		return mayMakeCredential(r.Caller)
 	}

@@ -7,8 +7,9 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Person is an account with a password, apart from any workspace.
@@ -23,7 +24,7 @@ type Person struct {
 }
 
 // findPerson returns the person with an id or a username, wherever they work.
-func findPerson(ctx context.Context, tx *op.Tx, ref string) (p Person, err error) {
+func findPerson(ctx context.Context, tx *handler.Tx, ref string) (p Person, err error) {
 	err = tx.DB.Global().Row(ctx, `SELECT id, username, operator, created_at, sponsor_id FROM accounts
 		WHERE kind = 'person' AND (id = ? OR name_scope = '' AND username = ?)`, ref, fold(ref)).
 		Scan(&p.ID, &p.Username, &p.Operator, &p.CreatedAt, db.Null(&p.sponsor))
@@ -53,18 +54,18 @@ func (m module) resetPassword() *op.Operation {
 		Password string `json:"password" is:"required,secret,min=8,max=256" doc:"The new password."`
 	}
 	type reset struct{ person, hash string }
-	return op.Staged(administrative(op.Spec{
+	return handler.Staged(administrative(op.Spec{
 		ID: "accounts.reset_password", Route: "POST /v1/admin/accounts/{id}/password", Access: op.Operators, Destructive: true,
 		Summary:     "Set a person's password, ending their sessions and OAuth grants.",
 		Description: "No token may do this: sign in, or run it on the host.",
 		Example:     `{"id": "ana", "password": "a long phrase of her own"}`, Errors: []fault.Code{fault.NotFound},
-	}), func(ctx context.Context, r *op.Request, in input) (reset, error) {
+	}), func(ctx context.Context, r *handler.Request, in input) (reset, error) {
 		if err := mayRunInstance(r.Caller); err != nil {
 			return reset{}, err
 		}
 		hash, err := auth.HashPassword(ctx, in.Password)
 		return reset{in.ID, hash}, err
-	}, func(ctx context.Context, tx *op.Tx, r reset) (Person, error) {
+	}, func(ctx context.Context, tx *handler.Tx, r reset) (Person, error) {
 		p, err := findPerson(ctx, tx, r.person)
 		if err != nil {
 			return p, err
@@ -81,10 +82,10 @@ func (m module) resetPassword() *op.Operation {
 
 // revokeGrants ends a person's OAuth grants in every workspace. The events all
 // go to the request's own, and so hold nothing but the ids.
-func revokeGrants(ctx context.Context, tx *op.Tx, person string) error {
+func revokeGrants(ctx context.Context, tx *handler.Tx, person string) error {
 	revoked, err := db.All(ctx, tx.DB.Global().Handle, db.Column[string], `DELETE FROM grants WHERE account_id = ? RETURNING id`, person)
 	for _, id := range revoked {
-		tx.Record(op.Change{Type: "grant.revoked", SubjectID: id, Guard: "tokens.list"})
+		tx.Record(handler.Change{Type: "grant.revoked", SubjectID: id, Guard: "tokens.list"})
 	}
 	return err
 }
@@ -94,12 +95,12 @@ func (m module) setOperator() *op.Operation {
 		byPerson
 		Operator bool `json:"operator" is:"default=true" doc:"Whether they run the instance."`
 	}
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "accounts.set_operator", Route: "POST /v1/admin/accounts/{id}/operator", Access: op.Operators, Destructive: true,
 		Summary:     "Name a person an operator, or take that back.",
 		Description: "No token may do this: sign in, or run it on the host. The tokens that they have already gain nothing.",
 		Example:     `{"id": "ana", "operator": true}`, Errors: []fault.Code{fault.NotFound, fault.Conflict},
-	}), func(ctx context.Context, tx *op.Tx, in input) (Person, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in input) (Person, error) {
 		if err := mayRunInstance(tx.Caller); err != nil {
 			return Person{}, err
 		}
@@ -119,12 +120,12 @@ func (m module) setOperator() *op.Operation {
 		if err != nil {
 			return p, err
 		}
-		record(m, tx, op.Change{Type: "operator.updated", SubjectID: p.ID, Guard: "accounts.set_operator"}, &before, &p)
+		record(m, tx, handler.Change{Type: "operator.updated", SubjectID: p.ID, Guard: "accounts.set_operator"}, &before, &p)
 		return p, tx.DB.Global().Exec(ctx, `UPDATE accounts SET operator = ? WHERE id = ?`, p.Operator, p.ID)
 	})
 }
 
-func keepAnOperator(ctx context.Context, tx *op.Tx, leaving Person) error {
+func keepAnOperator(ctx context.Context, tx *handler.Tx, leaving Person) error {
 	var others bool
 	err := tx.DB.Global().Row(ctx, `SELECT EXISTS (SELECT 1 FROM accounts WHERE operator AND kind = 'person' AND id <> ?)`, leaving.ID).Scan(&others)
 	if err != nil || others {

@@ -9,9 +9,10 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Session is a person who has signed in. Its secret is only in the cookie.
@@ -43,7 +44,7 @@ func describeSession(ctx context.Context, h db.Handle, c *op.Caller, secret stri
 	return s, err
 }
 
-func (m module) beginSession(ctx context.Context, tx *op.Tx) (Session, error) {
+func (m module) beginSession(ctx context.Context, tx *handler.Tx) (Session, error) {
 	if err := m.auth.BeginSession(ctx, tx); err != nil {
 		return Session{}, err
 	}
@@ -60,12 +61,12 @@ func (m module) setup() *op.Operation {
 		return fault.Exists(auth.DefaultWorkspaceID, "Bureau is set up already.").
 			WithRemediation("Sign in, or run 'bureau accounts reset-password NAME' on the host.")
 	}
-	return op.Staged(op.Spec{
+	return handler.Staged(op.Spec{
 		ID: "auth.setup", Route: "POST /v1/setup", Status: http.StatusCreated, Access: op.Public, Only: inBrowsers,
 		Summary: "Create the first operator, who owns the default workspace, and sign in.",
 		Example: `{"setup_token": "5d41402abc4b2a76b9719d911017c592", "username": "ana", "password": "a long phrase of your own"}`,
 		Errors:  []fault.Code{fault.Unauthorized, fault.Conflict},
-	}, func(ctx context.Context, r *op.Request, in input) (d draft, err error) {
+	}, func(ctx context.Context, r *handler.Request, in input) (d draft, err error) {
 		err = m.attempts.try(r.Origin, in.Username, func() error {
 			genuine, err := m.auth.SetupToken(ctx)
 			switch {
@@ -90,7 +91,7 @@ func (m module) setup() *op.Operation {
 		r.OnAbort(func() { r.Caller = new(op.Caller) }) // there is then no such account
 		r.Caller = &op.Caller{AccountID: d.ID, Username: d.Username, Operator: true, Workspace: first}
 		return d, err
-	}, func(ctx context.Context, tx *op.Tx, d draft) (Session, error) {
+	}, func(ctx context.Context, tx *handler.Tx, d draft) (Session, error) {
 		if err := holdMembers(ctx, tx); err != nil {
 			return Session{}, err
 		}
@@ -114,7 +115,7 @@ func wrongPassword() error {
 
 // prove checks a password. It does the same work, and gives the same answer, for
 // a name that nobody has.
-func (m module) prove(ctx context.Context, r *op.Request, username, password string) (p proof, err error) {
+func (m module) prove(ctx context.Context, r *handler.Request, username, password string) (p proof, err error) {
 	err = m.attempts.try(r.Origin, username, func() error {
 		err := r.DB.Global().Row(ctx, `SELECT id, password_hash FROM accounts WHERE name_scope = '' AND username = ?`, fold(username)).Scan(&p.account, db.Null(&p.hash))
 		if err != nil && !errors.Is(err, db.ErrNoRows) {
@@ -130,7 +131,7 @@ func (m module) prove(ctx context.Context, r *op.Request, username, password str
 
 // hold keeps the password from changing until the transaction ends, and fails if
 // it has changed since the proof. So no session outlasts the password it began with.
-func (p proof) hold(ctx context.Context, tx *op.Tx) error {
+func (p proof) hold(ctx context.Context, tx *handler.Tx) error {
 	held, err := tx.DB.Global().Affect(ctx, `UPDATE accounts SET password_hash = password_hash WHERE id = ? AND password_hash = ?`, p.account, p.hash)
 	if err == nil && held == 0 {
 		return wrongPassword()
@@ -143,11 +144,11 @@ func (m module) login() *op.Operation {
 		Username string `json:"username" is:"required,max=100" doc:"Your username."`
 		Password string `json:"password" is:"required,secret,max=256" doc:"Your password."`
 	}
-	return op.Staged(op.Spec{
+	return handler.Staged(op.Spec{
 		ID: "auth.login", Route: "POST /v1/auth/login", Access: op.Public, Only: inBrowsers,
 		Summary: "Sign in. The session comes as a cookie, and lasts 14 days.",
 		Example: `{"username": "ana", "password": "a long phrase of your own"}`, Errors: []fault.Code{fault.Unauthorized},
-	}, func(ctx context.Context, r *op.Request, in input) (proof, error) {
+	}, func(ctx context.Context, r *handler.Request, in input) (proof, error) {
 		p, err := m.prove(ctx, r, in.Username, in.Password)
 		if err != nil {
 			return p, err
@@ -158,7 +159,7 @@ func (m module) login() *op.Operation {
 		}
 		r.Caller = c // with or without a workspace
 		return p, nil
-	}, func(ctx context.Context, tx *op.Tx, p proof) (Session, error) {
+	}, func(ctx context.Context, tx *handler.Tx, p proof) (Session, error) {
 		if err := p.hold(ctx, tx); err != nil {
 			return Session{}, err
 		}
@@ -167,19 +168,19 @@ func (m module) login() *op.Operation {
 }
 
 func (m module) logout() *op.Operation {
-	return op.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: "auth.logout", Route: "POST /v1/auth/logout", Access: op.Personal, Only: inBrowsers, Summary: "End this session.", Example: `{}`,
-	}, func(ctx context.Context, tx *op.Tx, _ struct{}) (struct{}, error) {
+	}, func(ctx context.Context, tx *handler.Tx, _ struct{}) (struct{}, error) {
 		tx.Cookie = &op.Cookie{}
 		return struct{}{}, m.auth.EndSessions(ctx, tx.DB, `id = ?`, tx.Caller.CredentialID)
 	})
 }
 
 func currentSession() *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: "auth.session", Route: "GET /v1/auth/session", Access: op.Personal, Only: inBrowsers,
 		Summary: "Get who is signed in, their workspaces and the CSRF token.", Example: `{}`,
-	}, func(ctx context.Context, r *op.Request, _ struct{}) (Session, error) {
+	}, func(ctx context.Context, r *handler.Request, _ struct{}) (Session, error) {
 		return describeSession(ctx, r.DB, r.Caller, r.Origin.Session)
 	})
 }
@@ -193,16 +194,16 @@ func (m module) changePassword() *op.Operation {
 		proof
 		newHash string
 	}
-	return op.Staged(op.Spec{
+	return handler.Staged(op.Spec{
 		ID: "auth.change_password", Route: "POST /v1/auth/password", Access: op.Personal, Only: inBrowsers,
 		Summary: "Change your password. All your sessions end, and this browser gets a new one.",
 		Example: `{"current_password": "a long phrase of your own", "new_password": "another phrase, longer still"}`,
-	}, func(ctx context.Context, r *op.Request, in input) (c change, err error) {
+	}, func(ctx context.Context, r *handler.Request, in input) (c change, err error) {
 		if c.proof, err = m.prove(ctx, r, r.Caller.Username, in.Current); err == nil {
 			c.newHash, err = auth.HashPassword(ctx, in.New)
 		}
 		return c, err
-	}, func(ctx context.Context, tx *op.Tx, c change) (Session, error) {
+	}, func(ctx context.Context, tx *handler.Tx, c change) (Session, error) {
 		if err := c.hold(ctx, tx); err != nil {
 			return Session{}, err
 		}
@@ -214,8 +215,8 @@ func (m module) changePassword() *op.Operation {
 }
 
 // setPassword replaces a person's password, and ends their sessions.
-func (m module) setPassword(ctx context.Context, tx *op.Tx, account, hash string) error {
-	tx.Record(op.Change{Type: "account.password_changed", SubjectID: account, Guard: "accounts.get"})
+func (m module) setPassword(ctx context.Context, tx *handler.Tx, account, hash string) error {
+	tx.Record(handler.Change{Type: "account.password_changed", SubjectID: account, Guard: "accounts.get"})
 	if err := tx.DB.Global().Exec(ctx, `UPDATE accounts SET password_hash = ? WHERE id = ?`, hash, account); err != nil {
 		return err
 	}

@@ -11,11 +11,12 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Token is a credential of one account in one workspace.
@@ -26,7 +27,7 @@ type Token struct {
 	AccountID string     `json:"account_id"`
 	Scopes    []op.Scope `json:"scopes"`
 	op.Patterns
-	Inherited []op.Patterns `json:"inherited,omitempty" doc:"The patterns of the credential that made it. Each set must also admit an operation."`
+	Inherited []op.Patterns `json:"inherited,omitempty" doc:"The patterns of the credential that made it. Each set must also allow an operation."`
 	CreatedAt time.Time     `json:"created_at"`
 	ExpiresAt time.Time     `json:"expires_at,omitzero"`
 	RevokedAt time.Time     `json:"revoked_at,omitzero"`
@@ -74,13 +75,13 @@ type tokenInput struct {
 }
 
 func (m module) createToken() *op.Operation {
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "tokens.create", Route: "POST /v1/admin/tokens", Status: http.StatusCreated,
 		Summary:     "Create a token for REST and MCP.",
 		Description: "It is no wider than the credential that makes it: it takes on that one's patterns and expiry.",
 		Example:     `{"name": "assistant", "scopes": ["crm:write", "tools:run"], "deny": ["*.delete"]}`,
 		Errors:      []fault.Code{fault.NotFound, fault.Conflict},
-	}), func(ctx context.Context, tx *op.Tx, in tokenInput) (NewToken, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in tokenInput) (NewToken, error) {
 		problems := in.Check(tx.Catalog)
 		if !in.ExpiresAt.IsZero() && !in.ExpiresAt.After(tx.Now) {
 			problems = append(problems, fault.Field("expires_at", "must be in the future"))
@@ -101,7 +102,7 @@ func (m module) createToken() *op.Operation {
 			return NewToken{}, err
 		}
 		made, patterns := NewToken{secret.New("bur"), t}, append([]op.Patterns{t.Patterns}, t.Inherited...)
-		record(m, tx, op.Change{Type: "token.created", SubjectID: t.ID, Guard: "tokens.list"}, nil, &t)
+		record(m, tx, handler.Change{Type: "token.created", SubjectID: t.ID, Guard: "tokens.list"}, nil, &t)
 		return made, tx.DB.Exec(ctx, `INSERT INTO tokens (workspace_id, id, account_id, name, secret_hash, scopes, patterns, operator, created_at, expires_at)
 			VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 			t.ID, a.ID, t.Name, secret.Hash(made.Secret), db.JSON(&t.Scopes), db.JSON(&patterns), a.Operator, t.CreatedAt, t.ExpiresAt)
@@ -109,7 +110,7 @@ func (m module) createToken() *op.Operation {
 }
 
 // accountFor returns the account that a new token is to belong to.
-func (m module) accountFor(ctx context.Context, tx *op.Tx, in tokenInput) (Account, error) {
+func (m module) accountFor(ctx context.Context, tx *handler.Tx, in tokenInput) (Account, error) {
 	a, err := holdAccount(ctx, tx, cmp.Or(in.Account, in.Name))
 	switch {
 	case err == nil && in.Account == "" && a.Kind != agent:
@@ -153,7 +154,7 @@ func grantable(c *op.Caller, a Account, asked []scopeName) ([]op.Scope, error) {
 }
 
 // latestExpiry keeps a token from outliving the one that makes it.
-func latestExpiry(ctx context.Context, tx *op.Tx, asked time.Time) (time.Time, error) {
+func latestExpiry(ctx context.Context, tx *handler.Tx, asked time.Time) (time.Time, error) {
 	asked = asked.Truncate(time.Millisecond)
 	if tx.Caller.Method != op.ByToken {
 		return asked, nil
@@ -166,10 +167,10 @@ func latestExpiry(ctx context.Context, tx *op.Tx, asked time.Time) (time.Time, e
 }
 
 func listTokens() *op.Operation {
-	return op.Query(administrative(op.Spec{
+	return handler.Query(administrative(op.Spec{
 		ID: "tokens.list", Route: "GET /v1/admin/tokens", Summary: "List this workspace's tokens, newest first, without their secrets.", Example: `{}`,
-	}), func(ctx context.Context, r *op.Request, in op.Paging) (op.Page[Token], error) {
-		return op.List(ctx, r.DB, in, op.Listing[Token]{Select: selectTokens, IDColumn: "t.id", Scan: scanToken, ID: func(t Token) string { return t.ID }})
+	}), func(ctx context.Context, r *handler.Request, in handler.Paging) (op.Page[Token], error) {
+		return handler.List(ctx, r.DB, in, handler.Listing[Token]{Select: selectTokens, IDColumn: "t.id", Scan: scanToken, ID: func(t Token) string { return t.ID }})
 	})
 }
 
@@ -177,11 +178,11 @@ func (m module) revokeToken() *op.Operation {
 	type input struct {
 		ID string `json:"id" is:"required,max=100" doc:"The token's id."`
 	}
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "tokens.revoke", Route: "DELETE /v1/admin/tokens/{id}", Destructive: true,
 		Summary: "Revoke a token. It stops working within a second.",
 		Example: `{"id": "tok_01jf3m8x5kq2v7w9y0z4a6b8cd"}`, Errors: []fault.Code{fault.ResourceNotFound},
-	}), func(ctx context.Context, tx *op.Tx, in input) (Token, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in input) (Token, error) {
 		before, err := findToken(ctx, tx.DB.Handle, in.ID)
 		if err != nil || !before.RevokedAt.IsZero() {
 			return before, err
@@ -191,7 +192,7 @@ func (m module) revokeToken() *op.Operation {
 		}
 		t := before
 		t.RevokedAt = tx.Now
-		record(m, tx, op.Change{Type: "token.revoked", SubjectID: t.ID, Guard: "tokens.list"}, &before, &t)
+		record(m, tx, handler.Change{Type: "token.revoked", SubjectID: t.ID, Guard: "tokens.list"}, &before, &t)
 		return t, tx.DB.Exec(ctx, `UPDATE tokens SET revoked_at = ? WHERE workspace_id = :workspace AND id = ?`, t.RevokedAt, t.ID)
 	})
 }

@@ -10,10 +10,11 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Standing is a workspace, and what the caller is in it.
@@ -28,10 +29,10 @@ type Standing struct {
 }
 
 func currentWorkspace() *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: "workspace.get", Route: "GET /v1/workspace", Example: `{}`,
 		Summary: "Get your workspace and its modules, with your account and scopes.",
-	}, func(ctx context.Context, r *op.Request, _ struct{}) (Standing, error) {
+	}, func(ctx context.Context, r *handler.Request, _ struct{}) (Standing, error) {
 		c := r.Caller
 		s := Standing{Workspace: c.Workspace, AccountID: c.AccountID, Username: c.Username, Role: c.Role, Operator: c.Operator}
 		s.Scopes = slices.DeleteFunc(op.Scopes(), func(scope op.Scope) bool { return !c.Holds(scope) })
@@ -74,11 +75,11 @@ type workspaceInput struct {
 var slugForm = regexp.MustCompile(`^[a-z0-9][a-z0-9-]*$`)
 
 func (m module) createWorkspace() *op.Operation {
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "workspaces.create", Route: "POST /v1/admin/workspaces", Status: http.StatusCreated, Access: op.Operators,
 		Summary: "Create a workspace that you own, with every module on unless you say otherwise.",
 		Example: `{"slug": "acme"}`, Errors: []fault.Code{fault.Conflict},
-	}), func(ctx context.Context, tx *op.Tx, in workspaceInput) (op.Workspace, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in workspaceInput) (op.Workspace, error) {
 		w := op.Workspace{ID: ids.New("ws"), Slug: in.Slug, Modules: op.Modules(), MCPAuth: "any", CreatedAt: tx.Now}
 		if in.applyTo(&w); !slugForm.MatchString(in.Slug) {
 			return w, fault.InvalidFields(fault.Field("slug", "must be lower-case letters, digits and dashes, not starting with a dash"))
@@ -92,7 +93,7 @@ func (m module) createWorkspace() *op.Operation {
 			other, err := auth.FindWorkspace(ctx, tx.DB.Handle, in.Slug, "")
 			return w, cmp.Or[error](err, fault.Exists(other.ID, "A workspace named '%s' exists already.", in.Slug))
 		}
-		record(m, tx, op.Change{Type: "workspace.created", SubjectID: w.ID, Guard: "workspaces.create"}, nil, &w)
+		record(m, tx, handler.Change{Type: "workspace.created", SubjectID: w.ID, Guard: "workspaces.create"}, nil, &w)
 		if tx.Caller.AccountID == op.SystemAccount {
 			return w, nil
 		}
@@ -105,11 +106,11 @@ func (m module) createWorkspace() *op.Operation {
 }
 
 func listWorkspaces() *op.Operation {
-	return op.Query(administrative(op.Spec{
+	return handler.Query(administrative(op.Spec{
 		ID: "workspaces.list", Route: "GET /v1/admin/workspaces", Example: `{}`,
 		Summary: "List the workspaces: all of them for an operator, and otherwise your own.",
-	}), func(ctx context.Context, r *op.Request, in op.Paging) (op.Page[op.Workspace], error) {
-		return op.List(ctx, r.DB, in, op.Listing[op.Workspace]{
+	}), func(ctx context.Context, r *handler.Request, in handler.Paging) (op.Page[op.Workspace], error) {
+		return handler.List(ctx, r.DB, in, handler.Listing[op.Workspace]{
 			Select: `SELECT ` + auth.WorkspaceColumns + ` FROM workspaces w WHERE (id = :workspace OR ?)`, Args: []any{r.Caller.IsOperator()},
 			Scan: auth.ScanWorkspace, ID: func(w op.Workspace) string { return w.ID },
 		})
@@ -117,11 +118,11 @@ func listWorkspaces() *op.Operation {
 }
 
 func (m module) updateWorkspace() *op.Operation {
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "workspaces.update", Route: "PATCH /v1/admin/workspaces/{slug}", Destructive: true,
 		Summary: "Change a workspace's modules, MCP policy, quota or rate limit.",
 		Example: `{"slug": "default", "mcp_auth": "any"}`,
-	}), func(ctx context.Context, tx *op.Tx, in workspaceInput) (op.Workspace, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in workspaceInput) (op.Workspace, error) {
 		if (in.Quota != nil || in.RateLimit != nil) && !tx.Caller.IsOperator() {
 			return op.Workspace{}, fault.Newf(fault.Forbidden, "Only an operator may set a quota or a rate limit.").
 				WithRemediation("Leave out quota and rate_limit, or ask an operator of this instance.")
@@ -131,27 +132,27 @@ func (m module) updateWorkspace() *op.Operation {
 }
 
 func (m module) archiveWorkspace() *op.Operation {
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "workspaces.archive", Route: "POST /v1/admin/workspaces/{slug}/archive", Access: op.Operators, Destructive: true,
 		Summary: "Close a workspace to all callers, keeping its data.",
 		Example: `{"slug": "acme"}`,
-	}), func(ctx context.Context, tx *op.Tx, in bySlug) (op.Workspace, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in bySlug) (op.Workspace, error) {
 		return m.changeWorkspace(ctx, tx, in.Slug, "workspace.archived", func(w *op.Workspace) { w.ArchivedAt = cmp.Or(w.ArchivedAt, tx.Now) })
 	})
 }
 
 func (m module) restoreWorkspace() *op.Operation {
-	return op.Mutation(administrative(op.Spec{
+	return handler.Mutation(administrative(op.Spec{
 		ID: "workspaces.restore", Route: "POST /v1/admin/workspaces/{slug}/restore", Access: op.Operators,
 		Summary: "Open an archived workspace again.",
 		Example: `{"slug": "acme"}`,
-	}), func(ctx context.Context, tx *op.Tx, in bySlug) (op.Workspace, error) {
+	}), func(ctx context.Context, tx *handler.Tx, in bySlug) (op.Workspace, error) {
 		return m.changeWorkspace(ctx, tx, in.Slug, "workspace.restored", func(w *op.Workspace) { w.ArchivedAt = time.Time{} })
 	})
 }
 
 // changeWorkspace changes the caller's own workspace, or any for an operator.
-func (m module) changeWorkspace(ctx context.Context, tx *op.Tx, slug, event string, change func(*op.Workspace)) (op.Workspace, error) {
+func (m module) changeWorkspace(ctx context.Context, tx *handler.Tx, slug, event string, change func(*op.Workspace)) (op.Workspace, error) {
 	guard := "workspaces.list"
 	if slug != tx.Caller.Workspace.Slug {
 		if guard = "workspaces.create"; !tx.Caller.IsOperator() { // the event stays in the caller's workspace
@@ -164,7 +165,7 @@ func (m module) changeWorkspace(ctx context.Context, tx *op.Tx, slug, event stri
 	}
 	w := before
 	change(&w)
-	record(m, tx, op.Change{Type: event, SubjectID: w.ID, Guard: guard}, &before, &w)
+	record(m, tx, handler.Change{Type: event, SubjectID: w.ID, Guard: guard}, &before, &w)
 	return w, tx.DB.In(w.ID).Exec(ctx, `UPDATE workspaces SET modules = ?, mcp_auth = ?, rate_limit = ?, quota_bytes = ?, archived_at = ? WHERE id = :workspace`,
 		db.JSON(&w.Modules), w.MCPAuth, w.RateLimit, w.Quota, w.ArchivedAt)
 }

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 )
@@ -37,7 +38,7 @@ func Companies() *record.Kind {
 const maxDomainBytes = 1000
 
 // reduceDomain makes https://www.Acme.com/about and acme.com one key.
-func reduceDomain(_ context.Context, _ *op.Tx, c *Company) error {
+func reduceDomain(_ context.Context, _ *handler.Tx, c *Company) error {
 	if c.Domain == "" {
 		return nil
 	}

@@ -8,9 +8,10 @@ import (
 	"unicode/utf8"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 type convertInput struct {
@@ -25,23 +26,23 @@ type convertInput struct {
 
 func convertOp(e *record.Engine) *op.Operation {
 	leads := e.Kind("leads")
-	return op.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: "leads.convert", Summary: "Turn a lead into a contact and a company, and optionally a deal.",
 		Description: "The contact is matched by email, and the company by domain or name; what is missing is made. " +
 			"Returns the lead, with contact_id, company_id and deal_id.",
 		Route: "POST /v1/leads/{id}/convert", Scope: op.CRM.Write(), Everyday: true,
 		Example: `{"id":"` + leads.ExampleID() + `","deal_name":"First order","amount_cents":250000}`,
 		Errors:  []fault.Code{fault.ResourceNotFound, fault.VersionConflict, fault.Conflict},
-	}, func(ctx context.Context, tx *op.Tx, in convertInput) (json.RawMessage, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in convertInput) (json.RawMessage, error) {
 		if err := tx.Permit(leads.Op("get")); err != nil { // its data goes into other records
 			return nil, err
 		}
 		w := leads.In(tx)
-		held, err := w.Hold(ctx, in.ID, in.IfVersion)
+		locked, err := w.GetForUpdate(ctx, in.ID, in.IfVersion)
 		if err != nil {
 			return nil, err
 		}
-		lead, err := record.As[Lead](held)
+		lead, err := record.As[Lead](locked)
 		if err != nil {
 			return nil, err
 		}
@@ -53,7 +54,7 @@ func convertOp(e *record.Engine) *op.Operation {
 		if err != nil {
 			return nil, err
 		}
-		converted, err := w.Update(ctx, held, record.ArgsOf(links))
+		converted, err := w.Update(ctx, locked, record.ArgsOf(links))
 		if err != nil {
 			return nil, err
 		}
@@ -63,7 +64,7 @@ func convertOp(e *record.Engine) *op.Operation {
 
 type conversion struct {
 	engine *record.Engine
-	tx     *op.Tx
+	tx     *handler.Tx
 	lead   Lead
 	in     convertInput
 }
@@ -140,21 +141,21 @@ func (c conversion) namesake(ctx context.Context, name, site string) (oldest str
 // has, and gains only what it lacks.
 func (c conversion) contact(ctx context.Context, companyID string) (string, error) {
 	w, lead := c.engine.Kind("contacts").In(c.tx), c.lead
-	held, err := w.Match(ctx, lead.Email)
+	locked, err := w.Match(ctx, lead.Email)
 	if err != nil {
 		return "", err
 	}
-	if held == nil {
+	if locked == nil {
 		return c.create(ctx, "contacts", Contact{
 			Name: lead.Name, Email: lead.Email, Phone: lead.Phone, Title: lead.Title, CompanyID: companyID, Notes: lead.Notes, Tags: lead.Tags,
 		})
 	}
-	has, err := record.As[Contact](held)
+	has, err := record.As[Contact](locked)
 	if err != nil {
 		return "", err
 	}
-	_, err = w.Update(ctx, held, record.ArgsOf(Contact{
+	_, err = w.Update(ctx, locked, record.ArgsOf(Contact{
 		Phone: cmp.Or(has.Phone, lead.Phone), Title: cmp.Or(has.Title, lead.Title), CompanyID: cmp.Or(has.CompanyID, companyID),
 	}))
-	return held.ID(), err
+	return locked.ID(), err
 }

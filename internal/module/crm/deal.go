@@ -3,16 +3,16 @@ package crm
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
-	"golang.org/x/text/currency"
+	"github.com/bureauhq/bureau/internal/lib/currency"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Deal is a sale in the making.
@@ -39,11 +39,7 @@ func Deals() *record.Kind {
 	}, checkDeal)
 }
 
-// recentCurrencies are the codes that ISO 4217 gained after the table in
-// package currency was made.
-var recentCurrencies = []string{"MRU", "SLE", "UYW", "VED", "VES", "XCG", "ZWG"}
-
-func checkDeal(ctx context.Context, tx *op.Tx, d *Deal) error {
+func checkDeal(ctx context.Context, tx *handler.Tx, d *Deal) error {
 	if err := tx.DB.LockShared(ctx, stagesLock); err != nil {
 		return err
 	}
@@ -57,7 +53,7 @@ func checkDeal(ctx context.Context, tx *op.Tx, d *Deal) error {
 		problems = append(problems, *problem)
 	}
 	d.Currency = strings.ToUpper(d.Currency)
-	if _, err := currency.ParseISO(d.Currency); err != nil && d.Currency != "" && !slices.Contains(recentCurrencies, d.Currency) {
+	if d.Currency != "" && !currency.Valid(d.Currency) {
 		problems = append(problems, fault.Field("currency", "must be an ISO 4217 code, such as USD or EUR"))
 	}
 	if len(problems) > 0 {

@@ -9,10 +9,11 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // stagesLock keeps a deal from entering a stage while that is being removed.
@@ -32,10 +33,10 @@ func readStages(ctx context.Context, h db.Handle) (stages []string, err error) {
 }
 
 func stagesOp() *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: "deals.stages", Summary: "List the stages that a deal can be in.",
 		Route: "GET /v1/deals/stages", Scope: op.CRM.Read(), OrScope: op.SettingsAdmin, Example: `{}`,
-	}, func(ctx context.Context, r *op.Request, _ struct{}) (Pipeline, error) {
+	}, func(ctx context.Context, r *handler.Request, _ struct{}) (Pipeline, error) {
 		stages, err := readStages(ctx, r.DB)
 		return Pipeline{stages}, err
 	})
@@ -47,13 +48,13 @@ type setStagesInput struct {
 }
 
 func setStagesOp(deals *record.Kind) *op.Operation {
-	return op.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: "deals.set_stages", Summary: "Add, remove, rename or reorder deal stages.",
 		Description: "A stage that holds deals can go only if move says where they go. To rename a stage, move the old name to the new.",
 		Route:       "PUT /v1/deals/stages", Scope: op.SettingsAdmin, Module: op.CRM, Destructive: true,
 		Example: `{"stages":["new","demo","won","lost"],"move":{"proposal":"demo"}}`,
 		Errors:  []fault.Code{fault.Conflict, fault.LimitExceeded},
-	}, func(ctx context.Context, tx *op.Tx, in setStagesInput) (Pipeline, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in setStagesInput) (Pipeline, error) {
 		if err := tx.DB.Lock(ctx, stagesLock); err != nil {
 			return Pipeline{}, err
 		}
@@ -70,7 +71,7 @@ func setStagesOp(deals *record.Kind) *op.Operation {
 		if err != nil {
 			return Pipeline{}, err
 		}
-		tx.Record(op.Change{
+		tx.Record(handler.Change{
 			Type: "deal_stages.updated", Guard: "deals.stages", Before: schema.Marshal(Pipeline{old}), After: schema.Marshal(in.Pipeline),
 		})
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
@@ -118,7 +119,7 @@ func (in setStagesInput) moves(old []string) (map[string]string, error) {
 
 // vacate moves a stage's deals to another or, given none, makes sure that no
 // live deal is in it.
-func vacate(ctx context.Context, tx *op.Tx, deals *record.Kind, from, to string) error {
+func vacate(ctx context.Context, tx *handler.Tx, deals *record.Kind, from, to string) error {
 	if to == "" {
 		var id string
 		err := tx.DB.Row(ctx, `SELECT id FROM deals WHERE workspace_id = :workspace AND stage = ? AND deleted_at IS NULL LIMIT 1`, from).Scan(&id)
@@ -132,11 +133,11 @@ func vacate(ctx context.Context, tx *op.Tx, deals *record.Kind, from, to string)
 			WithRemediation("Keep the stage, or say in move which stage its deals go to.")
 	}
 	w := deals.In(tx)
-	held, err := w.HoldWhere(ctx, "stage", from)
+	locked, err := w.ListForUpdate(ctx, "stage", from)
 	if err != nil {
 		return err
 	}
-	for _, deal := range held {
+	for _, deal := range locked {
 		if _, err := w.Update(ctx, deal, record.ArgsOf(Deal{Stage: to})); err != nil {
 			return err
 		}

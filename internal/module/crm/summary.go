@@ -4,9 +4,10 @@ import (
 	"context"
 	"slices"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 type summaryInput struct {
@@ -22,11 +23,11 @@ type StageTotal struct {
 }
 
 func summaryOp(deals *record.Kind) *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: "deals.summary", Summary: "Count and total deals by stage and currency.",
 		Route: "GET /v1/deals/summary", Scope: op.CRM.Read(),
 		Example: `{"filter":["close_date:gte:2025-01-01"]}`,
-	}, func(ctx context.Context, r *op.Request, in summaryInput) (page op.Page[StageTotal], err error) {
+	}, func(ctx context.Context, r *handler.Request, in summaryInput) (page op.Page[StageTotal], err error) {
 		if err := r.Permit(deals.Op("get")); err != nil { // a total of one deal is its data
 			return page, err
 		}

@@ -9,7 +9,7 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 func TestMain(m *testing.M) { apptest.Main(m) }

@@ -13,12 +13,13 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
-	"github.com/bureauhq/bureau/internal/network"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/network"
+	"github.com/bureauhq/bureau/internal/lib/rate"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/rate"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -47,11 +48,11 @@ type Registration struct {
 }
 
 func (m module) register() *op.Operation {
-	return op.Staged(endpoint(op.Spec{
+	return handler.Staged(endpoint(op.Spec{
 		ID: "oauth.register", Route: "POST /v1/oauth/register", Status: http.StatusCreated,
 		Summary: "Register an OAuth client (RFC 7591).",
 		Example: `{"client_name": "Assistant", "redirect_uris": ["https://assistant.example/callback"]}`,
-	}), func(_ context.Context, r *op.Request, in ClientMetadata) (ClientMetadata, error) {
+	}), func(_ context.Context, r *handler.Request, in ClientMetadata) (ClientMetadata, error) {
 		if i := slices.IndexFunc(in.RedirectURIs, func(uri string) bool { return !redirectable(uri) }); i >= 0 {
 			return in, fault.InvalidFields(fault.Field(fmt.Sprintf("redirect_uris[%d]", i), "must be an https URL, or an http one on localhost, with no fragment or user"))
 		}
@@ -61,7 +62,7 @@ func (m module) register() *op.Operation {
 		}
 		in.Name = cmp.Or(strings.TrimSpace(in.Name), hostOf(in.RedirectURIs[0]))
 		return in, nil
-	}, func(ctx context.Context, tx *op.Tx, in ClientMetadata) (Registration, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in ClientMetadata) (Registration, error) {
 		c := Registration{
 			ID: ids.New("cli"), IssuedAt: tx.Now.Unix(), ClientMetadata: in,
 			GrantTypes: []string{byCode, byRefresh}, ResponseTypes: []string{"code"},

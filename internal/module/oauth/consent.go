@@ -8,12 +8,13 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
-	"github.com/bureauhq/bureau/internal/network"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/network"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // maxGrants is how many one person may have in a workspace.
@@ -51,13 +52,13 @@ func within(role op.Role, scopes []op.Scope) []op.Scope {
 // takesOAuth says why a grant would be of no use in a workspace, or returns nil.
 func takesOAuth(w op.Workspace) error {
 	c := &op.Caller{Method: op.ByOAuth, Workspace: w}
-	return cmp.Or(auth.Live(c), auth.AdmitOverMCP(c))
+	return cmp.Or(auth.Live(c), auth.CheckMCPPolicy(c))
 }
 
 func (m module) describe() *op.Operation {
-	return op.Query(personal(op.Spec{
+	return handler.Query(personal(op.Spec{
 		ID: "oauth.describe", Route: "GET /v1/oauth/consent", Summary: "Get what an OAuth client is asking you for.", Example: `{"request": "pG3x"}`,
-	}), func(ctx context.Context, r *op.Request, in sealedRequest) (Consent, error) {
+	}), func(ctx context.Context, r *handler.Request, in sealedRequest) (Consent, error) {
 		asked, c, err := m.open(ctx, r, in)
 		if err != nil {
 			return Consent{}, err
@@ -83,10 +84,10 @@ func (m module) approve() *op.Operation {
 		request
 		granted []op.Scope
 	}
-	return op.Staged(personal(op.Spec{
+	return handler.Staged(personal(op.Spec{
 		ID: "oauth.approve", Route: "POST /v1/oauth/approve", Summary: "Let an OAuth client act as you, in the workspace that X-Workspace names.",
 		Example: `{"request": "pG3x", "scopes": ["crm:read"]}`, Errors: []fault.Code{fault.Conflict},
-	}), func(ctx context.Context, r *op.Request, in input) (approval, error) {
+	}), func(ctx context.Context, r *handler.Request, in input) (approval, error) {
 		if r.Caller.Workspace.ID == "" {
 			return approval{}, auth.NoWorkspace(r.Origin.Workspace)
 		}
@@ -102,7 +103,7 @@ func (m module) approve() *op.Operation {
 			return approval{}, fault.InvalidFields(fault.Field("scopes", "must have one that the role %s can hold", r.Caller.Role))
 		}
 		return approval{asked, granted}, nil
-	}, func(ctx context.Context, tx *op.Tx, a approval) (Redirect, error) {
+	}, func(ctx context.Context, tx *handler.Tx, a approval) (Redirect, error) {
 		if err := auth.HoldSession(ctx, tx); err != nil {
 			return Redirect{}, err
 		}
@@ -120,12 +121,12 @@ func (m module) approve() *op.Operation {
 			return Redirect{}, err
 		}
 		g, err := findGrant(ctx, tx.DB.Handle, id)
-		tx.Record(op.Change{Type: "grant.created", SubjectID: id, Guard: grantsGuard, After: schema.Marshal(g)})
+		tx.Record(handler.Change{Type: "grant.created", SubjectID: id, Guard: grantsGuard, After: schema.Marshal(g)})
 		return a.answer(tx.BaseURL, "code", code), err
 	})
 }
 
-func hasRoom(ctx context.Context, tx *op.Tx) error {
+func hasRoom(ctx context.Context, tx *handler.Tx) error {
 	var held int
 	var oldest string
 	err := tx.DB.Row(ctx, `SELECT COUNT(*), MIN(id) FROM grants WHERE workspace_id = :workspace AND account_id = ? AND expires_at > ?`, tx.Caller.AccountID, tx.Now).
@@ -137,12 +138,12 @@ func hasRoom(ctx context.Context, tx *op.Tx) error {
 }
 
 func (m module) deny() *op.Operation {
-	return op.Staged(personal(op.Spec{
+	return handler.Staged(personal(op.Spec{
 		ID: "oauth.deny", Route: "POST /v1/oauth/deny", Summary: "Refuse what an OAuth client is asking you for.", Example: `{"request": "pG3x"}`,
-	}), func(ctx context.Context, r *op.Request, in sealedRequest) (request, error) {
+	}), func(ctx context.Context, r *handler.Request, in sealedRequest) (request, error) {
 		asked, _, err := m.open(ctx, r, in)
 		return asked, err
-	}, func(_ context.Context, tx *op.Tx, asked request) (Redirect, error) {
+	}, func(_ context.Context, tx *handler.Tx, asked request) (Redirect, error) {
 		return asked.answer(tx.BaseURL, "error", "access_denied"), nil
 	})
 }

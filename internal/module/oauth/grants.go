@@ -7,9 +7,10 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Grant is a person's consent to one client, in one workspace.
@@ -48,7 +49,7 @@ func findGrant(ctx context.Context, h db.Handle, id string) (Grant, error) {
 }
 
 // end revokes a grant, with all its tokens.
-func (m module) end(ctx context.Context, tx *op.Tx, id string) (Grant, error) {
+func (m module) end(ctx context.Context, tx *handler.Tx, id string) (Grant, error) {
 	g, err := findGrant(ctx, tx.DB.Handle, id)
 	if err != nil {
 		return g, err
@@ -56,7 +57,7 @@ func (m module) end(ctx context.Context, tx *op.Tx, id string) (Grant, error) {
 	if ended, err := tx.DB.Affect(ctx, `DELETE FROM grants WHERE workspace_id = :workspace AND id = ?`, id); ended == 0 {
 		return g, err // another request has just done it
 	}
-	tx.Record(op.Change{Type: "grant.revoked", SubjectID: id, Guard: grantsGuard, Before: schema.Marshal(g)})
+	tx.Record(handler.Change{Type: "grant.revoked", SubjectID: id, Guard: grantsGuard, Before: schema.Marshal(g)})
 	tx.DB.AfterCommit(m.auth.Forget)
 	return g, nil
 }
@@ -73,18 +74,18 @@ func mayManage(c *op.Caller) error {
 var notOverMCP = []op.Interface{op.REST, op.CLI, op.Console}
 
 func listGrants() *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: "grants.list", Route: "GET /v1/grants", Only: notOverMCP, Example: `{}`,
 		Summary: "List the OAuth clients that act as you, or for an admin as anyone in this workspace.",
-	}, func(ctx context.Context, r *op.Request, in op.Paging) (op.Page[Grant], error) {
+	}, func(ctx context.Context, r *handler.Request, in handler.Paging) (op.Page[Grant], error) {
 		if err := mayManage(r.Caller); err != nil {
 			return op.Page[Grant]{}, err
 		}
-		l := op.Listing[Grant]{Select: selectGrants, IDColumn: "g.id", Scan: scanGrant, ID: func(g Grant) string { return g.ID }}
+		l := handler.Listing[Grant]{Select: selectGrants, IDColumn: "g.id", Scan: scanGrant, ID: func(g Grant) string { return g.ID }}
 		if l.Where(`g.expires_at > ?`, r.Now); !r.Caller.IsAdmin() {
 			l.Where(`g.account_id = ?`, r.Caller.AccountID)
 		}
-		return op.List(ctx, r.DB, in, l)
+		return handler.List(ctx, r.DB, in, l)
 	})
 }
 
@@ -92,11 +93,11 @@ func (m module) revokeGrant() *op.Operation {
 	type input struct {
 		ID string `json:"id" is:"required,max=100" doc:"The grant's id."`
 	}
-	return op.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: "grants.revoke", Route: "DELETE /v1/grants/{id}", Only: notOverMCP, Destructive: true,
 		Summary: "Revoke an OAuth client's access. Its tokens stop working within a second.",
 		Example: `{"id": "grt_01jf3m8x5kq2v7w9y0z4a6b8cd"}`, Errors: []fault.Code{fault.ResourceNotFound},
-	}, func(ctx context.Context, tx *op.Tx, in input) (Grant, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in input) (Grant, error) {
 		if err := mayManage(tx.Caller); err != nil {
 			return Grant{}, err
 		}

@@ -15,9 +15,9 @@ import (
 
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/rate"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // How long things last. A refresh token's time starts again with each new one,

@@ -13,6 +13,7 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -48,12 +49,12 @@ func (m module) authorize() *op.Operation {
 		State        string `json:"state" is:"max=2000" doc:"Text that goes back to the client as it is."`
 		target
 	}
-	return op.Query(endpoint(op.Spec{
+	return handler.Query(endpoint(op.Spec{
 		ID: "oauth.authorize", Route: "GET /v1/oauth/authorize",
 		Summary: "Check an authorization request, and lead to the consent page.",
 		Example: `{"response_type": "code", "client_id": "cli_01jf3m8x5kq2v7w9y0z4a6b8cd", "code_challenge": "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM", "code_challenge_method": "S256"}`,
 		Errors:  []fault.Code{fault.Unauthorized},
-	}), func(ctx context.Context, r *op.Request, in input) (Redirect, error) {
+	}), func(ctx context.Context, r *handler.Request, in input) (Redirect, error) {
 		c, err := findClient(ctx, r.DB, in.ClientID)
 		if err != nil {
 			return Redirect{}, err
@@ -106,7 +107,7 @@ type sealedRequest struct {
 	Request string `json:"request" is:"required,max=40000" doc:"The request parameter of the consent page's URL."`
 }
 
-func (m module) open(ctx context.Context, r *op.Request, in sealedRequest) (asked request, c client, err error) {
+func (m module) open(ctx context.Context, r *handler.Request, in sealedRequest) (asked request, c client, err error) {
 	data, err := base64.RawURLEncoding.DecodeString(in.Request)
 	if err == nil {
 		data, err = m.auth.Key.Open(sealPurpose, data)

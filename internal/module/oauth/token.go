@@ -12,9 +12,10 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // The grant types.
@@ -51,7 +52,7 @@ type stored struct {
 }
 
 // locate finds a client's grant, and makes the request its person's.
-func locate(ctx context.Context, r *op.Request, client, condition string, args ...any) (g stored, err error) {
+func locate(ctx context.Context, r *handler.Request, client, condition string, args ...any) (g stored, err error) {
 	err = r.DB.Global().Row(ctx, `SELECT id, workspace_id, account_id, redirect_uri, challenge, scopes, expires_at FROM grants WHERE client_id = ? AND `+condition,
 		append([]any{client}, args...)...).Scan(&g.id, &g.workspace, &g.account, &g.redirect, &g.challenge, db.JSON(&g.scopes), &g.expires)
 	if errors.Is(err, db.ErrNoRows) || err == nil && r.Now.After(g.expires) {
@@ -74,11 +75,11 @@ type exchange struct {
 }
 
 func (m module) token() *op.Operation {
-	return op.Staged(endpoint(op.Spec{
+	return handler.Staged(endpoint(op.Spec{
 		ID: "oauth.token", Route: "POST /v1/oauth/token", Summary: "Exchange an authorization code or a refresh token for new tokens.",
 		Example: `{"grant_type": "refresh_token", "client_id": "cli_01jf3m8x5kq2v7w9y0z4a6b8cd", "refresh_token": "burr_x4"}`,
 		Errors:  []fault.Code{fault.Unauthorized},
-	}), func(ctx context.Context, r *op.Request, in tokenInput) (exchange, error) {
+	}), func(ctx context.Context, r *handler.Request, in tokenInput) (exchange, error) {
 		if err := cmp.Or(in.credentials.check(ctx, r.DB), in.target.check(r.BaseURL)); err != nil {
 			return exchange{}, err
 		}
@@ -89,7 +90,7 @@ func (m module) token() *op.Operation {
 	}, m.issue)
 }
 
-func checkCode(ctx context.Context, r *op.Request, in tokenInput) (x exchange, err error) {
+func checkCode(ctx context.Context, r *handler.Request, in tokenInput) (x exchange, err error) {
 	switch {
 	case in.Code == "":
 		return x, fault.InvalidFields(fault.Field("code", "is required"))
@@ -109,7 +110,7 @@ func checkCode(ctx context.Context, r *op.Request, in tokenInput) (x exchange, e
 	return x, nil
 }
 
-func (m module) checkRefresh(ctx context.Context, r *op.Request, in tokenInput) (x exchange, err error) {
+func (m module) checkRefresh(ctx context.Context, r *handler.Request, in tokenInput) (x exchange, err error) {
 	if in.Refresh == "" {
 		return x, fault.InvalidFields(fault.Field("refresh_token", "is required"))
 	}
@@ -133,7 +134,7 @@ func familyOf(refreshToken string) string {
 // issue spends the code or refresh token in one statement, so that of two
 // requests with it only one can win. The other shows that it has been copied,
 // and since there is no telling which is the thief, both lose the grant.
-func (m module) issue(ctx context.Context, tx *op.Tx, x exchange) (Tokens, error) {
+func (m module) issue(ctx context.Context, tx *handler.Tx, x exchange) (Tokens, error) {
 	t := Tokens{
 		Access: secret.New(auth.AccessTokenPrefix), Type: "Bearer", ExpiresIn: int(accessLife.Seconds()),
 		Refresh: x.family + "." + strings.ToLower(rand.Text()), Scope: strings.Join(x.scopes, " "),
@@ -160,14 +161,14 @@ func (m module) issue(ctx context.Context, tx *op.Tx, x exchange) (Tokens, error
 }
 
 // endCopied has a transaction of its own, since the refused request's is undone.
-func (m module) endCopied(ctx context.Context, r *op.Request, id string) {
-	err := m.audit.Write(ctx, r, func(tx *op.Tx) error { return m.endIfThere(ctx, tx, id) })
+func (m module) endCopied(ctx context.Context, r *handler.Request, id string) {
+	err := m.audit.Write(ctx, r, func(tx *handler.Tx) error { return m.endIfThere(ctx, tx, id) })
 	if err != nil {
 		m.logger.ErrorContext(ctx, "cannot revoke a grant whose token was reused", "request_id", r.ID, "grant_id", id, "error", err)
 	}
 }
 
-func (m module) endIfThere(ctx context.Context, tx *op.Tx, id string) error {
+func (m module) endIfThere(ctx context.Context, tx *handler.Tx, id string) error {
 	if _, err := m.end(ctx, tx, id); !errors.Is(err, fault.ResourceNotFound) {
 		return err
 	}
@@ -179,16 +180,16 @@ func (m module) revoke() *op.Operation {
 		credentials
 		Token string `json:"revoked_token" is:"required,secret,max=200" doc:"An access token or a refresh token."`
 	}
-	return op.Staged(endpoint(op.Spec{
+	return handler.Staged(endpoint(op.Spec{
 		ID: "oauth.revoke", Route: "POST /v1/oauth/revoke", Destructive: true, Summary: "Give up the grant that a token belongs to (RFC 7009).",
 		Example: `{"client_id": "cli_01jf3m8x5kq2v7w9y0z4a6b8cd", "revoked_token": "burr_x4"}`, Errors: []fault.Code{fault.Unauthorized},
-	}), func(ctx context.Context, r *op.Request, in input) (stored, error) {
+	}), func(ctx context.Context, r *handler.Request, in input) (stored, error) {
 		if err := in.check(ctx, r.DB); err != nil {
 			return stored{}, err
 		}
 		return locate(ctx, r, in.ClientID, `(family_hash = ? OR id = (SELECT grant_id FROM access_tokens WHERE secret_hash = ?))`,
 			secret.Hash(familyOf(in.Token)), secret.Hash(in.Token))
-	}, func(ctx context.Context, tx *op.Tx, g stored) (struct{}, error) {
+	}, func(ctx context.Context, tx *handler.Tx, g stored) (struct{}, error) {
 		return struct{}{}, m.endIfThere(ctx, tx, g.id)
 	})
 }

@@ -6,11 +6,12 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Message is a public reply or an internal note on a ticket. What was said
@@ -45,17 +46,17 @@ type postInput struct {
 }
 
 func postOp(tickets *record.Kind, verb, event, summary string) *op.Operation {
-	return op.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: tickets.Op(verb), Summary: summary,
 		Route: "POST /v1/tickets/{id}/" + verb, Status: http.StatusCreated, Scope: op.Support.Write(),
 		Example: `{"id":"` + tickets.ExampleID() + `","body":"The password has been reset."}`,
 		Errors:  []fault.Code{fault.ResourceNotFound},
-	}, func(ctx context.Context, tx *op.Tx, in postInput) (Message, error) {
-		if _, err := tickets.In(tx).Hold(ctx, in.ID, 0); err != nil {
+	}, func(ctx context.Context, tx *handler.Tx, in postInput) (Message, error) {
+		if _, err := tickets.In(tx).GetForUpdate(ctx, in.ID, 0); err != nil {
 			return Message{}, err
 		}
 		m := Message{ID: ids.New("msg"), TicketID: in.ID, Type: verb, Body: in.Body, AccountID: tx.Caller.AccountID, CreatedAt: tx.Now}
-		tx.Record(op.Change{Type: tickets.Noun + "." + event, SubjectID: in.ID, Guard: tickets.Op("messages"), After: schema.Marshal(m)})
+		tx.Record(handler.Change{Type: tickets.Noun + "." + event, SubjectID: in.ID, Guard: tickets.Op("messages"), After: schema.Marshal(m)})
 		return m, tx.DB.Exec(ctx, `INSERT INTO ticket_messages (workspace_id, ticket_id, id, type, body, account_id, created_at)
 			VALUES (:workspace, ?, ?, ?, ?, ?, ?)`, m.TicketID, m.ID, m.Type, m.Body, m.AccountID, m.CreatedAt)
 	})
@@ -64,19 +65,19 @@ func postOp(tickets *record.Kind, verb, event, summary string) *op.Operation {
 type messagesInput struct {
 	record.Identity
 	Type string `json:"type" is:"enum=reply|note" doc:"Only messages of this type."`
-	op.Paging
+	handler.Paging
 }
 
 func messagesOp(tickets *record.Kind) *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: tickets.Op("messages"), Summary: "List a ticket's replies and notes, newest first.",
 		Route: "GET /v1/tickets/{id}/messages", Scope: op.Support.Read(), Shows: tickets.Op("get"),
 		Example: `{"id":"` + tickets.ExampleID() + `"}`, Errors: []fault.Code{fault.ResourceNotFound},
-	}, func(ctx context.Context, r *op.Request, in messagesInput) (page op.Page[Message], err error) {
+	}, func(ctx context.Context, r *handler.Request, in messagesInput) (page op.Page[Message], err error) {
 		if _, err := tickets.Get(ctx, r.DB, in.ID); err != nil {
 			return page, err
 		}
-		listing := op.Listing[Message]{
+		listing := handler.Listing[Message]{
 			Select: `SELECT id, ticket_id, type, body, account_id, created_at FROM ticket_messages WHERE workspace_id = :workspace AND ticket_id = ?`,
 			Args:   []any{in.ID},
 			Scan: func(row db.Scanner) (m Message, err error) {
@@ -88,6 +89,6 @@ func messagesOp(tickets *record.Kind) *op.Operation {
 		if in.Type != "" {
 			listing.Where(`type = ?`, in.Type)
 		}
-		return op.List(ctx, r.DB, in.Paging, listing)
+		return handler.List(ctx, r.DB, in.Paging, listing)
 	})
 }

@@ -5,11 +5,11 @@ import (
 	"maps"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/ids"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/table"
 )
 
 // previewRows is how many rows a dry run shows.
@@ -18,7 +18,7 @@ const previewRows = 5
 // A chunk stores some rows of an import in one transaction.
 type chunk struct {
 	*importer
-	tx     *op.Tx
+	tx     *handler.Tx
 	writer *record.Writer
 	// reached is the checkpoint so far.
 	reached checkpoint
@@ -28,7 +28,7 @@ type chunk struct {
 }
 
 // add stores a row, or counts it as failed. An error ends the import.
-func (c *chunk) add(ctx context.Context, row table.Row) error {
+func (c *chunk) add(ctx context.Context, row tabular.Row) error {
 	d, outcome := c.read(row, ""), record.Unchanged
 	if c.dryRun && len(d.problems) == 0 && len(c.reached.Preview) < previewRows {
 		c.reached.Preview = append(c.reached.Preview, d.args().JSON())
@@ -160,6 +160,6 @@ func (c *chunk) vet(ctx context.Context, d *draft, implied []*target) error {
 			return fault.InvalidFields(problems...)
 		}
 	}
-	_, err := c.writer.Vet(ctx, rest.args())
+	_, err := c.writer.Check(ctx, rest.args())
 	return err
 }

@@ -8,13 +8,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/table"
 )
 
 // A draft is a row read as a record's values, with references still as written.
 type draft struct {
-	row table.Row
+	row tabular.Row
 	// values holds text, a list of texts, a json.Number or a bool for each path.
 	values map[string]any
 	// origins gives the column that each path, and each item of a list, came from.
@@ -51,7 +51,7 @@ func (d *draft) args() schema.Args {
 
 // read makes a draft of a row. A stored record's currency, if not empty, is that
 // of an amount which names none.
-func (p *plan) read(row table.Row, storedCurrency string) *draft {
+func (p *plan) read(row tabular.Row, storedCurrency string) *draft {
 	d := &draft{row: row, values: map[string]any{}, origins: map[string][]int{}}
 	if row.Problem != "" {
 		d.problems = []Problem{{Line: row.Line, Value: row.Summary(), Message: "This line " + row.Problem + "."}}
@@ -82,12 +82,12 @@ func (p *plan) read(row table.Row, storedCurrency string) *draft {
 // refuse notes a bad value. The complaint reads on from "This value".
 func (p *plan) refuse(d *draft, path string, at int, complaint string) {
 	d.problems = append(d.problems, Problem{
-		Line: d.row.Line, Column: p.table.Columns[at].Name, Value: table.Excerpt(d.row.Cells[at].Text),
+		Line: d.row.Line, Column: p.table.Columns[at].Name, Value: tabular.Excerpt(d.row.Cells[at].Text),
 		Field: path, Message: "This value " + complaint + ".",
 	})
 }
 
-func (p *plan) alternativeOf(row table.Row) (first int) {
+func (p *plan) alternativeOf(row tabular.Row) (first int) {
 	for _, t := range p.targets {
 		for _, s := range t.sources {
 			if s.alternative != 0 && (first == 0 || s.alternative < first) && !row.Cells[s.at].Blank() {
@@ -104,14 +104,14 @@ var (
 )
 
 // take adds one cell to what the draft has for a target.
-func (p *plan) take(d *draft, t *target, s source, cell table.Cell) error {
+func (p *plan) take(d *draft, t *target, s source, cell tabular.Cell) error {
 	earlier, has := d.values[t.path]
 	switch {
-	case cell.Type == table.Broken:
+	case cell.Type == tabular.Broken:
 		return errBroken
 	case t.isList():
 		return p.takeItems(d, t, s, cell)
-	case cell.Type == table.Nested:
+	case cell.Type == tabular.Nested:
 		return errNested
 	case has && t.field.Format == schema.Text:
 		d.values[t.path] = earlier.(string) + "\n" + cell.Text
@@ -129,7 +129,7 @@ func (p *plan) take(d *draft, t *target, s source, cell table.Cell) error {
 	return nil
 }
 
-func (p *plan) scalar(field *schema.Field, s source, cell table.Cell) (any, error) {
+func (p *plan) scalar(field *schema.Field, s source, cell tabular.Cell) (any, error) {
 	switch {
 	case field.Type == schema.Boolean:
 		return cell.Boolean()
@@ -151,7 +151,7 @@ func (p *plan) scalar(field *schema.Field, s source, cell table.Cell) (any, erro
 
 // tidy gives a line of text the spelling that its field asks for.
 func tidy(field *schema.Field, text string) string {
-	switch text = strings.ReplaceAll(table.Trim(text), "\u00a0", " "); {
+	switch text = strings.ReplaceAll(tabular.Trim(text), "\u00a0", " "); {
 	case field.Format == schema.Email:
 		if strings.HasSuffix(text, ">") {
 			if address, err := mail.ParseAddress(text); err == nil {
@@ -173,14 +173,14 @@ func tidy(field *schema.Field, text string) string {
 // googleSeparator stands between the values that Google puts in one cell.
 const googleSeparator = ":::"
 
-func (p *plan) takeItems(d *draft, t *target, s source, cell table.Cell) error {
+func (p *plan) takeItems(d *draft, t *target, s source, cell tabular.Cell) error {
 	path, field := t.path, t.field.Items
 	if t.overflow != "" {
 		path, field = t.overflow, t.field
 	}
 	var items []string
-	if text := table.Trim(cell.Text); !strings.HasPrefix(text, "[") || json.Unmarshal([]byte(text), &items) != nil {
-		if cell.Type == table.Nested {
+	if text := tabular.Trim(cell.Text); !strings.HasPrefix(text, "[") || json.Unmarshal([]byte(text), &items) != nil {
+		if cell.Type == tabular.Nested {
 			return errNested
 		}
 		separators := []string{googleSeparator, ";", ","}

@@ -10,27 +10,28 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/table"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 type exportInput struct {
-	Format table.Format `json:"format" is:"enum=csv|xlsx|jsonl,default=csv" doc:"The format to write."`
+	Format tabular.Format `json:"format" is:"enum=csv|xlsx|jsonl,default=csv" doc:"The format to write."`
 	record.Selection
 }
 
 func exportOp(k *record.Kind) *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: k.Op("export"), Route: "GET /v1/" + k.Name + "/export", Scope: k.Module.Read(),
 		Summary:     "Export " + k.Name + " as CSV, XLSX or JSON Lines.",
 		Description: "It takes the filters of " + k.Op("list") + ", and answers with the content itself, which can be edited and imported. For a link to download, use records.export_url.",
 		Example:     `{"format":"csv","filter":["created_at:gte:2025-05-01"]}`,
 		Errors:      []fault.Code{fault.LimitExceeded},
-		Streams:     []string{table.CSV.MIME(), table.XLSX.MIME(), table.JSONLines.MIME()},
-	}, func(ctx context.Context, r *op.Request, in exportInput) (*op.Stream, error) {
+		Streams:     []string{tabular.CSV.MIME(), tabular.XLSX.MIME(), tabular.JSONLines.MIME()},
+	}, func(ctx context.Context, r *handler.Request, in exportInput) (*op.Stream, error) {
 		x, err := newExporter(ctx, r, k, in)
 		if err != nil {
 			return nil, err
@@ -57,7 +58,7 @@ type exporter struct {
 	columns []*schema.Field
 }
 
-func newExporter(ctx context.Context, r *op.Request, k *record.Kind, in exportInput) (*exporter, error) {
+func newExporter(ctx context.Context, r *handler.Request, k *record.Kind, in exportInput) (*exporter, error) {
 	if err := r.Permit(k.Op("get")); err != nil {
 		return nil, err
 	}
@@ -79,8 +80,8 @@ func (x *exporter) prepare(ctx context.Context) error {
 	for _, field := range x.kind.Output.Fields {
 		if field.Name != customFields {
 			x.columns = append(x.columns, field)
-			if field.Type == schema.String && field.Max != nil && *field.Max > table.MaxSheetCell {
-				tooLong = append(tooLong, `length(`+field.Name+`) > `+strconv.Itoa(table.MaxSheetCell))
+			if field.Type == schema.String && field.Max != nil && *field.Max > tabular.MaxSheetCell {
+				tooLong = append(tooLong, `length(`+field.Name+`) > `+strconv.Itoa(tabular.MaxSheetCell))
 			}
 			continue
 		}
@@ -90,34 +91,34 @@ func (x *exporter) prepare(ctx context.Context) error {
 			x.columns = append(x.columns, column)
 		}
 	}
-	if x.Format != table.XLSX {
+	if x.Format != tabular.XLSX {
 		return nil
 	}
 	var rows, long int
 	if err := x.db.Row(ctx, `SELECT count(*), count(CASE WHEN `+strings.Join(tooLong, ` OR `)+` THEN 1 END)`+from, args...).Scan(&rows, &long); err != nil {
 		return err
 	}
-	if rows > table.MaxSheetRows || long > 0 {
+	if rows > tabular.MaxSheetRows || long > 0 {
 		return fault.Newf(fault.LimitExceeded, "These %s do not fit a sheet, which holds %d rows and %d characters in a cell.",
-			x.kind.Name, table.MaxSheetRows, table.MaxSheetCell).WithRemediation("Export as csv or jsonl, or narrow the filter.")
+			x.kind.Name, tabular.MaxSheetRows, tabular.MaxSheetCell).WithRemediation("Export as csv or jsonl, or narrow the filter.")
 	}
 	return nil
 }
 
 func (x *exporter) write(ctx context.Context, out io.Writer) error {
-	if x.Format == table.JSONLines {
+	if x.Format == tabular.JSONLines {
 		return x.writeLines(ctx, out)
 	}
-	if x.Format == table.CSV {
-		if _, err := io.WriteString(out, table.BOM); err != nil {
+	if x.Format == tabular.CSV {
+		if _, err := io.WriteString(out, tabular.BOM); err != nil {
 			return err
 		}
 	}
-	w, err := table.NewWriter(out, x.Format, (&schema.Field{Fields: x.columns}).Names())
+	w, err := tabular.NewWriter(out, x.Format, (&schema.Field{Fields: x.columns}).Names())
 	if err != nil {
 		return err
 	}
-	cells := make([]table.Cell, len(x.columns))
+	cells := make([]tabular.Cell, len(x.columns))
 	err = x.kind.Walk(ctx, x.db, x.Selection, func(r *record.Record) error {
 		values := valuesOf(r)
 		for i, column := range x.columns {
@@ -156,25 +157,25 @@ func valuesOf(r *record.Record) schema.Args {
 }
 
 // cellOf returns a stored value as an export shows it.
-func cellOf(field *schema.Field, value json.RawMessage) table.Cell {
+func cellOf(field *schema.Field, value json.RawMessage) tabular.Cell {
 	if len(value) == 0 {
-		return table.Cell{}
+		return tabular.Cell{}
 	}
 	switch value[0] {
 	case 'n':
-		return table.Cell{}
+		return tabular.Cell{}
 	case 't', 'f':
-		return table.Cell{Type: table.Boolean, Text: string(value)}
+		return tabular.Cell{Type: tabular.Boolean, Text: string(value)}
 	case '[':
-		return table.Cell{Type: table.Text, Text: listText(value)}
+		return tabular.Cell{Type: tabular.Text, Text: listText(value)}
 	case '"':
-		cell := table.Cell{Type: table.Text}
+		cell := tabular.Cell{Type: tabular.Text}
 		if _ = json.Unmarshal(value, &cell.Text); field.Format == schema.Date {
-			cell.Type = table.Date
+			cell.Type = tabular.Date
 		}
 		return cell
 	default:
-		return table.Cell{Type: table.Number, Text: string(value)}
+		return tabular.Cell{Type: tabular.Number, Text: string(value)}
 	}
 }
 

@@ -9,7 +9,7 @@ import (
 	"pgregory.net/rapid"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
 var formats = []string{"csv", "xlsx", "jsonl"}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -26,12 +27,12 @@ func exportURLOp(e *record.Engine, signer *auth.Service) *op.Operation {
 		kind.Enum = append(kind.Enum, k.Name)
 	}
 	fields.Fields[0] = kind
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: "records.export_url", Route: "GET /v1/export-url",
 		Summary:     "Get a short-lived URL that downloads an export of any size, without a token.",
 		Description: "It needs the right to export that kind. The URL gives the records as they are when it is fetched.",
 		Example:     `{"kind":"contacts","format":"xlsx"}`, Errors: []fault.Code{fault.LimitExceeded},
-	}, func(ctx context.Context, r *op.Request, in input) (auth.SignedURL, error) {
+	}, func(ctx context.Context, r *handler.Request, in input) (auth.SignedURL, error) {
 		k := e.Kind(in.Kind)
 		if err := r.Permit(k.Op("export")); err != nil {
 			return auth.SignedURL{}, err

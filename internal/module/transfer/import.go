@@ -8,10 +8,11 @@ import (
 	_ "time/tzdata" // time_zone must work where the system has no zone files
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/table"
 )
 
 const (
@@ -28,7 +29,7 @@ type importInput struct {
 	TimeZone    string            `json:"time_zone" is:"max=100,default=UTC" doc:"The zone of times that name none, such as Europe/Berlin."`
 	Currency    string            `json:"currency" is:"min=3,max=3,default=USD" doc:"The currency of amounts that name none."`
 	MaxProblems int               `json:"max_problems" is:"min=1,max=10000,default=100" doc:"The most problems to list. All failed rows are counted."`
-	table.Options
+	tabular.Options
 }
 
 func importOp(e *record.Engine, k *record.Kind, profiles map[string]Profile) *op.Operation {
@@ -40,7 +41,7 @@ func importOp(e *record.Engine, k *record.Kind, profiles map[string]Profile) *op
 	if k.Output.Lookup(amountField) == nil {
 		input.Fields = slices.DeleteFunc(input.Fields, func(f *schema.Field) bool { return f.Name == currencyField })
 	}
-	return op.Job(op.Spec{
+	return handler.Job(op.Spec{
 		ID: k.Op("import"), Route: "POST /v1/" + k.Name + "/import", Scope: k.Module.Write(),
 		Summary: "Import " + k.Name + " from a spreadsheet or other table.",
 		Description: "A row updates the " + k.Noun + " with " + matching + ", or creates one; blank cells change nothing, and importing a file again adds nothing. " +
@@ -50,7 +51,7 @@ func importOp(e *record.Engine, k *record.Kind, profiles map[string]Profile) *op
 		Errors:      []fault.Code{fault.InvalidInput, fault.LimitExceeded},
 		Destructive: !k.AppendOnly,
 		Everyday:    slices.Contains(k.Everyday, "import"),
-	}, func(ctx context.Context, work op.Work, in importInput) (Report, error) {
+	}, func(ctx context.Context, work handler.Work, in importInput) (Report, error) {
 		im := &importer{engine: e, profiles: profiles, work: work, dryRun: work.Request().Options.DryRun, maxProblems: in.MaxProblems}
 		return im.run(ctx, k, in)
 	}).Reshape(input, nil)
@@ -61,7 +62,7 @@ type importer struct {
 	*plan
 	engine      *record.Engine
 	profiles    map[string]Profile
-	work        op.Work
+	work        handler.Work
 	dryRun      bool
 	maxProblems int
 
@@ -83,7 +84,7 @@ func (im *importer) run(ctx context.Context, k *record.Kind, in importInput) (Re
 		return Report{}, err
 	}
 	in.Flatten = true
-	t, err := table.Open(ctx, in.Input.Path, in.Input.Name, in.Options)
+	t, err := tabular.Open(ctx, in.Input.Path, in.Input.Name, in.Options)
 	if err != nil {
 		return Report{}, err
 	}
@@ -116,7 +117,7 @@ func (im *importer) run(ctx context.Context, k *record.Kind, in importInput) (Re
 
 func (im *importer) importRows(ctx context.Context) error {
 	var (
-		rows       []table.Row
+		rows       []tabular.Row
 		read, size int
 		failed     = map[int]bool{}
 	)
@@ -148,9 +149,9 @@ func (im *importer) importRows(ctx context.Context) error {
 	return nil
 }
 
-func (im *importer) commit(ctx context.Context, rows []table.Row) error {
+func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
 	var c *chunk
-	err := im.work.Commit(ctx, func(tx *op.Tx) (any, error) {
+	err := im.work.Commit(ctx, func(tx *handler.Tx) (any, error) {
 		// Imports take turns, so that two of one file add each row once.
 		if err := tx.DB.Lock(ctx, "import"); err != nil {
 			return nil, err

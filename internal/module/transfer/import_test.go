@@ -10,7 +10,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/module/transfer"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
 func expect[T any](tb testing.TB, got, want T) {

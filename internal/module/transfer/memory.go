@@ -6,8 +6,8 @@ import (
 	"encoding/base64"
 	"errors"
 
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/record"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // This file is how a second import adds nothing where there is no natural key:

@@ -3,7 +3,7 @@ package transfer_test
 import (
 	"testing"
 
-	"github.com/bureauhq/bureau/internal/db"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Databases hold these digests. If one changed, a file imported before the

@@ -7,30 +7,13 @@ import (
 	"strings"
 	"unicode"
 
-	"golang.org/x/text/currency"
-
-	"github.com/bureauhq/bureau/internal/iso4217"
+	"github.com/bureauhq/bureau/internal/lib/currency"
 )
-
-// codeOf returns the one currency that a code or sign can mean, or "".
-func codeOf(unit string) string {
-	if known, err := currency.ParseISO(unit); err == nil {
-		return known.String()
-	}
-	return map[string]string{"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "US$": "USD"}[unit]
-}
-
-// isSignOf reports whether an amount in the currency may be written with the unit.
-func isSignOf(unit, code string) bool {
-	known, err := currency.ParseISO(code)
-	return unit == "" || strings.EqualFold(unit, code) || codeOf(unit) == code ||
-		err == nil && (unit == fmt.Sprint(currency.NarrowSymbol(known)) || unit == fmt.Sprint(currency.Symbol(known)))
-}
 
 // cutCurrency parts a heading such as "Amount (EUR)" from its currency.
 func cutCurrency(heading string) (rest, unit string) {
 	words := strings.FieldsFunc(heading, func(r rune) bool { return strings.ContainsRune(" _()[]", r) })
-	if last := len(words) - 1; last > 0 && (codeOf(words[last]) != "" || unicode.Is(unicode.Sc, []rune(words[last])[0])) {
+	if last := len(words) - 1; last > 0 && (currency.Code(words[last]) != "" || unicode.Is(unicode.Sc, []rune(words[last])[0])) {
 		return strings.TrimSuffix(strings.Join(words[:last], " "), " in"), words[last]
 	}
 	return heading, ""
@@ -45,9 +28,9 @@ func (p *plan) readAmount(d *draft, storedCurrency string) {
 	}
 	delete(d.values, amountField)
 	cell := d.row.Cells[s.at]
-	written := cmp.Or(codeOf(d.text(currencyField)), d.text(currencyField))
-	code := strings.ToUpper(cmp.Or(written, codeOf(cell.Unit()), codeOf(s.unit), storedCurrency, p.currency))
-	decimals := iso4217.Decimals(code)
+	written := cmp.Or(currency.Code(d.text(currencyField)), d.text(currencyField))
+	code := strings.ToUpper(cmp.Or(written, currency.Code(cell.Unit()), currency.Code(s.unit), storedCurrency, p.currency))
+	decimals := currency.Decimals(code)
 	if fold(s.Heading) == fold(amountField) {
 		decimals = 0
 	}
@@ -56,7 +39,7 @@ func (p *plan) readAmount(d *draft, storedCurrency string) {
 	switch unit := cmp.Or(cell.Unit(), s.unit); {
 	case err != nil:
 		p.refuse(d, amountField, s.at, err.Error())
-	case !isSignOf(unit, code):
+	case !currency.HasSign(code, unit):
 		p.refuse(d, amountField, s.at, fmt.Sprintf("is in '%s', which is not a sign of %s; add a currency column, or give 'currency'", unit, code))
 	case len(fraction) > decimals:
 		p.refuse(d, amountField, s.at, fmt.Sprintf("must have at most %d decimals, as an amount in %s in this column", decimals, code))

@@ -8,9 +8,9 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/table"
 )
 
 // skipColumn, in a mapping, leaves a column out.
@@ -21,7 +21,7 @@ const skipColumn = "skip"
 type plan struct {
 	kind    *record.Kind
 	profile Profile
-	table   *table.Table
+	table   *tabular.Table
 	targets []*target
 	stamps  stamps
 	zone    *time.Location
@@ -31,7 +31,7 @@ type plan struct {
 
 // A source is a column that fills a target.
 type source struct {
-	*table.Column
+	*tabular.Column
 	at int
 	// rank orders a target's sources. Those that the caller mapped have -1.
 	rank int
@@ -94,14 +94,14 @@ func (p *plan) resolve(mapping map[string]string) (map[int]*target, error) {
 	for _, name := range slices.Sorted(maps.Keys(mapping)) {
 		at := slices.Index(names, name)
 		if at < 0 {
-			at = slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, table.Trim(name)) })
+			at = slices.IndexFunc(names, func(n string) bool { return strings.EqualFold(n, tabular.Trim(name)) })
 		}
 		if at < 0 {
-			return nil, fault.InvalidParam("mapping", "names the column '%s', but the file's columns are: %s", table.Excerpt(name), p.columnList())
+			return nil, fault.InvalidParam("mapping", "names the column '%s', but the file's columns are: %s", tabular.Excerpt(name), p.columnList())
 		}
 		path := mapping[name]
 		if given[at] = cmp.Or(p.target(path), p.named(fold(path))); given[at] == nil && path != skipColumn {
-			return nil, fault.InvalidParam("mapping", "maps '%s' to '%s', which must be one of: %s", names[at], table.Excerpt(path), strings.Join(paths, ", "))
+			return nil, fault.InvalidParam("mapping", "maps '%s' to '%s', which must be one of: %s", names[at], tabular.Excerpt(path), strings.Join(paths, ", "))
 		}
 	}
 	return given, nil
@@ -163,7 +163,7 @@ func (p *plan) check() error {
 	}
 	if name := p.targets[0].path; !identifies && len(p.table.Columns) > 0 {
 		return fault.InvalidParam("mapping", `must say which column holds each %s's %s, as in {"%s": "%[2]s"}; the file's columns are: %[4]s`,
-			p.kind.Noun, name, table.Excerpt(p.table.Columns[0].Name), p.columnList())
+			p.kind.Noun, name, tabular.Excerpt(p.table.Columns[0].Name), p.columnList())
 	}
 	return nil
 }
@@ -184,7 +184,7 @@ func (t *target) question(s source) *fault.Error {
 func (p *plan) columnList() string {
 	names := p.table.Names()
 	for i, name := range names {
-		if names[i] = table.Excerpt(name); i == 100 {
+		if names[i] = tabular.Excerpt(name); i == 100 {
 			return strings.Join(names[:i], ", ") + ", …"
 		}
 	}

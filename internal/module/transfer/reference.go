@@ -7,12 +7,12 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/table"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A directory holds, for each name, email or domain in a column of references,
@@ -42,7 +42,7 @@ func entry(text string) string {
 }
 
 // loadDirectories finds what the file's references mean.
-func (im *importer) loadDirectories(ctx context.Context, r *op.Request) error {
+func (im *importer) loadDirectories(ctx context.Context, r *handler.Request) error {
 	im.directories = map[*target]directory{}
 	for _, t := range im.targets {
 		if t.isReference() && slices.ContainsFunc(t.sources, func(s source) bool { return s.Filled > 0 }) {
@@ -75,7 +75,7 @@ func (im *importer) loadDirectories(ctx context.Context, r *op.Request) error {
 // maxReferenceBytes is past the longest name that a record can have.
 const maxReferenceBytes = 2000
 
-func (names directory) fill(ctx context.Context, r *op.Request, t *target) error {
+func (names directory) fill(ctx context.Context, r *handler.Request, t *target) error {
 	if len(names) == 0 {
 		return nil
 	}
@@ -118,7 +118,7 @@ func (names directory) add(row db.Scanner) error {
 }
 
 // relyOnReferences checks together the records that rows are known to name.
-func (c *chunk) relyOnReferences(ctx context.Context, rows []table.Row) error {
+func (c *chunk) relyOnReferences(ctx context.Context, rows []tabular.Row) error {
 	named := map[*record.Kind][]string{}
 	for t, names := range c.directories {
 		for _, s := range t.sources {

@@ -8,8 +8,8 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/record"
-	"github.com/bureauhq/bureau/internal/table"
 )
 
 // A Report is the info of a finished import. Every row is counted in exactly one
@@ -97,7 +97,7 @@ func (p *plan) explain(d *draft, e fault.FieldError) {
 	item, _ := strconv.Atoi(index)
 	problem := Problem{Line: d.row.Line, Field: path, Message: e.Message, AllowedValues: e.AllowedValues}
 	if origins := d.origins[path]; item < len(origins) {
-		problem.Column, problem.Value = p.table.Columns[origins[item]].Name, table.Excerpt(d.row.Cells[origins[item]].Text)
+		problem.Column, problem.Value = p.table.Columns[origins[item]].Name, tabular.Excerpt(d.row.Cells[origins[item]].Text)
 	} else if t := p.target(path); t != nil && len(t.sources) > 0 {
 		problem.Column = t.sources[0].Name
 	}
@@ -114,7 +114,7 @@ func (p *plan) report(c checkpoint, dryRun bool) Report {
 	var lost []string
 	for at, column := range p.table.Columns {
 		_, isMapped := r.Mapping[column.Name]
-		left := Unmapped{table.Excerpt(column.Name), column.Filled}
+		left := Unmapped{tabular.Excerpt(column.Name), column.Filled}
 		if isMapped {
 			left.Values = c.Unused[at]
 		}

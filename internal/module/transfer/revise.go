@@ -10,9 +10,9 @@ import (
 
 	"golang.org/x/text/unicode/norm"
 
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/table"
 )
 
 // This file is how the rows of an export come back.
@@ -26,15 +26,15 @@ const (
 	deletedStamp = "deleted_at"
 )
 
-func (s stamps) text(row table.Row, name string) string {
+func (s stamps) text(row tabular.Row, name string) string {
 	if at, ok := s[name]; ok {
-		return table.Trim(row.Cells[at].Text)
+		return tabular.Trim(row.Cells[at].Text)
 	}
 	return ""
 }
 
 // outdated reports whether a row was exported before the record last changed.
-func (s stamps) outdated(row table.Row, r *record.Record) bool {
+func (s stamps) outdated(row tabular.Row, r *record.Record) bool {
 	version, err := strconv.ParseInt(s.text(row, versionStamp), 10, 64)
 	return err == nil && version < r.Version()
 }
@@ -60,7 +60,7 @@ func (c *chunk) byID(ctx context.Context, d *draft, digest string) (*record.Reco
 // would hold. So an export comes back unchanged, even where reading it afresh
 // would tidy a value or refuse one that was valid once.
 func (c *chunk) revise(ctx context.Context, d *draft, stored *record.Record) (record.Outcome, error) {
-	row := table.Row{Line: d.row.Line, Cells: slices.Clone(d.row.Cells)}
+	row := tabular.Row{Line: d.row.Line, Cells: slices.Clone(d.row.Cells)}
 	values := valuesOf(stored)
 	for _, t := range c.targets {
 		// A field of many columns, or an amount in major units, must be read whole.
@@ -71,8 +71,8 @@ func (c *chunk) revise(ctx context.Context, d *draft, stored *record.Record) (re
 		if slices.ContainsFunc(d.origins[t.path], func(origin int) bool { return origin != at && !row.Cells[origin].Blank() }) {
 			continue // an earlier field was edited, and overflows into this list
 		}
-		if text := norm.NFC.String(row.Cells[at].Text); text == norm.NFC.String(cellOf(t.field, value).Text) || row.Cells[at].Type == table.Nested && sameJSON(text, value) {
-			row.Cells[at] = table.Cell{}
+		if text := norm.NFC.String(row.Cells[at].Text); text == norm.NFC.String(cellOf(t.field, value).Text) || row.Cells[at].Type == tabular.Nested && sameJSON(text, value) {
+			row.Cells[at] = tabular.Cell{}
 		}
 	}
 	isStale := d.text(idField) == stored.ID() && c.stamps.outdated(d.row, stored)
@@ -109,7 +109,7 @@ func (c *chunk) refuseStale(ctx context.Context, d *draft, stored *record.Record
 	}
 	changes := len(implied) > 0
 	if !changes {
-		changes, err = c.writer.Vet(ctx, d.args())
+		changes, err = c.writer.Check(ctx, d.args())
 	}
 	if changes {
 		c.refuse(d, versionStamp, c.stamps[versionStamp], fmt.Sprintf(

@@ -14,8 +14,8 @@ func (n Networks) contain(address netip.Addr) bool {
 	return slices.ContainsFunc(n, func(network netip.Prefix) bool { return network.Contains(address) })
 }
 
-// Admit reports whether an address may be sent to: it is public, or within n.
-func (n Networks) Admit(address netip.Addr) bool {
+// Allows reports whether an address may be sent to: it is public, or within n.
+func (n Networks) Allows(address netip.Addr) bool {
 	address = address.WithZone("").Unmap()
 	return n.contain(address) || isPublic(address)
 }
@@ -25,7 +25,7 @@ var errNotPublic = errors.New("the address is not public")
 // control is the last step before a socket connects. It judges the very address
 // that a name resolved to, so a name whose answer changes gains nothing.
 func (n Networks) control(_, address string, _ syscall.RawConn) error {
-	if to, err := netip.ParseAddrPort(address); err != nil || !n.Admit(to.Addr()) {
+	if to, err := netip.ParseAddrPort(address); err != nil || !n.Allows(to.Addr()) {
 		return errNotPublic
 	}
 	return nil

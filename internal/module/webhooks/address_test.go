@@ -5,7 +5,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bureauhq/bureau/internal/network"
+	"github.com/bureauhq/bureau/internal/lib/network"
 )
 
 // The rule is a pure function: nothing here opens a socket.
@@ -16,7 +16,7 @@ func TestAdmit(t *testing.T) {
 		::ffff:127.0.0.1 ::ffff:10.0.0.1 ::127.0.0.1 64:ff9b::127.0.0.1 64:ff9b::10.0.0.1 64:ff9b:1::1 2002:7f00:1::1`
 	const public = `1.2.3.4 172.15.255.255 172.32.0.1 100.63.255.255 100.128.0.1 223.255.255.1
 		2600::1 2a00:1::1 ::ffff:1.2.3.4 64:ff9b::1.2.3.4`
-	tests := []struct{ allow, admitted, refused string }{
+	tests := []struct{ allow, allowed, refused string }{
 		{"", public, private},
 		{"127.0.0.1", "127.0.0.1 ::ffff:127.0.0.1 1.2.3.4", "127.0.0.2 ::1 10.0.0.1"},
 		{"10.1.2.3/16, fd00::/8", "10.1.0.1 10.1.255.255 fd12::1 fd12::1%eth0", "10.2.0.1 127.0.0.1 fc00::1"},
@@ -27,10 +27,10 @@ func TestAdmit(t *testing.T) {
 		if err != nil {
 			t.Fatal(err)
 		}
-		for addresses, want := range map[string]bool{test.admitted: true, test.refused: false} {
+		for addresses, want := range map[string]bool{test.allowed: true, test.refused: false} {
 			for address := range strings.FieldsSeq(addresses) {
-				if got := Networks(allow).Admit(netip.MustParseAddr(address)); got != want {
-					t.Errorf("with %q allowed, Admit(%s) = %t", test.allow, address, got)
+				if got := Networks(allow).Allows(netip.MustParseAddr(address)); got != want {
+					t.Errorf("with %q allowed, Allows(%s) = %t", test.allow, address, got)
 				}
 			}
 		}

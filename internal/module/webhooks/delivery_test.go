@@ -7,7 +7,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
 func TestEventIsSignedAndHoldsNoData(t *testing.T) {

@@ -8,9 +8,10 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // maxEndpoints is how many webhooks a workspace may have. It is well under the
@@ -31,12 +32,12 @@ func (m *Module) create() *op.Operation {
 		Events      []string `json:"events" is:"required,max=200" doc:"The event types to send. You must be able to read what each is about."`
 		Description string   `json:"description" is:"max=500" doc:"What the webhook is for."`
 	}
-	return m.withEventTypes(op.Mutation(op.Spec{
+	return m.withEventTypes(handler.Mutation(op.Spec{
 		ID: "webhooks.create", Route: "POST /v1/webhooks", Status: http.StatusCreated, Scope: op.Webhooks.Write(),
 		Summary:     "Have events posted to a URL as they happen.",
 		Description: "An event has the id of what changed, not its data. The answer has the secret that signs events, which is shown only once.",
 		Example:     `{"url": "https://example.com/bureau", "events": ["job.failed"]}`, Errors: []fault.Code{fault.Conflict},
-	}, func(ctx context.Context, tx *op.Tx, in input) (WebhookWithSecret, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in input) (WebhookWithSecret, error) {
 		w := Webhook{ID: ids.New("whk"), URL: in.URL, Description: in.Description, Enabled: true, CreatedAt: tx.Now}
 		if err := m.subscribe(tx, &w, in.Events); err != nil {
 			return WebhookWithSecret{}, err
@@ -61,7 +62,7 @@ func (m *Module) create() *op.Operation {
 }
 
 // subscribe sets the endpoint's events, under the caller's own rights.
-func (m *Module) subscribe(tx *op.Tx, w *Webhook, events []string) error {
+func (m *Module) subscribe(tx *handler.Tx, w *Webhook, events []string) error {
 	w.Events = slices.Compact(slices.Sorted(slices.Values(events)))
 	w.account, w.byAdmin = tx.Caller.AccountID, tx.Caller.IsAdmin()
 	return m.permit(tx.Request, *w, w.Events...)
@@ -88,18 +89,20 @@ func checkRoom(ctx context.Context, tx *db.Tx) error {
 }
 
 func get() *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: "webhooks.get", Route: "GET /v1/webhooks/{id}", Scope: op.Webhooks.Read(),
 		Summary: "Get a webhook, without its secret.", Example: example, Errors: notFound,
-	}, func(ctx context.Context, r *op.Request, in byID) (Webhook, error) { return load(ctx, r.DB, in.ID, "") })
+	}, func(ctx context.Context, r *handler.Request, in byID) (Webhook, error) {
+		return load(ctx, r.DB, in.ID, "")
+	})
 }
 
 func list() *op.Operation {
-	return op.Query(op.Spec{
+	return handler.Query(op.Spec{
 		ID: "webhooks.list", Route: "GET /v1/webhooks", Scope: op.Webhooks.Read(),
 		Summary: "List the workspace's webhooks, newest first.", Example: `{}`,
-	}, func(ctx context.Context, r *op.Request, in op.Paging) (op.Page[Webhook], error) {
-		return op.List(ctx, r.DB, in, op.Listing[Webhook]{Select: selectWebhooks, Scan: scanWebhook, ID: func(w Webhook) string { return w.ID }})
+	}, func(ctx context.Context, r *handler.Request, in handler.Paging) (op.Page[Webhook], error) {
+		return handler.List(ctx, r.DB, in, handler.Listing[Webhook]{Select: selectWebhooks, Scan: scanWebhook, ID: func(w Webhook) string { return w.ID }})
 	})
 }
 
@@ -113,13 +116,13 @@ type updateInput struct {
 }
 
 func (m *Module) update() *op.Operation {
-	return m.withEventTypes(op.Mutation(op.Spec{
+	return m.withEventTypes(handler.Mutation(op.Spec{
 		ID: "webhooks.update", Route: "PATCH /v1/webhooks/{id}", Scope: op.Webhooks.Write(), Destructive: true,
 		Summary:     "Change a webhook's URL or events, or turn it off or on.",
 		Description: "You must be able to read what its events are about.",
 		Example:     `{"id": "whk_01jf3m8x5kq2v7w9y0z4a6b8cd", "enabled": false}`, Errors: notFound,
-	}, func(ctx context.Context, tx *op.Tx, in updateInput) (Webhook, error) {
-		before, err := m.steer(ctx, tx, in.ID)
+	}, func(ctx context.Context, tx *handler.Tx, in updateInput) (Webhook, error) {
+		before, err := m.lockAndAuthorize(ctx, tx, in.ID)
 		if err != nil {
 			return Webhook{}, err
 		}
@@ -155,8 +158,8 @@ func (in updateInput) applyTo(w Webhook) Webhook {
 	return w
 }
 
-// steer holds an endpoint for a caller who may read all that it hears of.
-func (m *Module) steer(ctx context.Context, tx *op.Tx, id string) (Webhook, error) {
+// lockAndAuthorize locks an endpoint for a caller who may read all that it hears of.
+func (m *Module) lockAndAuthorize(ctx context.Context, tx *handler.Tx, id string) (Webhook, error) {
 	w, err := hold(ctx, tx, id)
 	if err != nil {
 		return Webhook{}, err
@@ -166,7 +169,7 @@ func (m *Module) steer(ctx context.Context, tx *op.Tx, id string) (Webhook, erro
 
 // resubscribe replaces an endpoint's events. What is pending for the old ones is
 // dropped, or it would go wherever someone with fewer rights next points it.
-func (m *Module) resubscribe(ctx context.Context, tx *op.Tx, w *Webhook, events []string) error {
+func (m *Module) resubscribe(ctx context.Context, tx *handler.Tx, w *Webhook, events []string) error {
 	if err := m.subscribe(tx, w, events); err != nil {
 		return err
 	}
@@ -183,12 +186,12 @@ func (m *Module) remove() *op.Operation {
 		ID      string `json:"id"`
 		Deleted bool   `json:"deleted"`
 	}
-	return op.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: "webhooks.delete", Route: "DELETE /v1/webhooks/{id}", Scope: op.Webhooks.Write(), Destructive: true,
 		Summary:     "Delete a webhook for good, with its deliveries.",
 		Description: "You must be an admin, or be able to read what its events are about.",
 		Example:     example, Errors: notFound,
-	}, func(ctx context.Context, tx *op.Tx, in byID) (deletion, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in byID) (deletion, error) {
 		w, err := hold(ctx, tx, in.ID)
 		if err == nil && !tx.Caller.IsAdmin() { // or nobody could delete one whose module is off
 			err = m.permit(tx.Request, w, w.Events...)

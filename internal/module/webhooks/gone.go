@@ -5,14 +5,15 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // turnOff disables an endpoint that has answered 410, unless it has moved to
 // another URL since the request was sent.
-func turnOff(ctx context.Context, tx *op.Tx, to target) (moved bool, err error) {
+func turnOff(ctx context.Context, tx *handler.Tx, to target) (moved bool, err error) {
 	before, err := hold(ctx, tx, to.Webhook)
 	switch {
 	case errors.Is(err, fault.ResourceNotFound):
@@ -31,8 +32,8 @@ func turnOff(ctx context.Context, tx *op.Tx, to target) (moved bool, err error) 
 }
 
 // systemRequest is what the audit log is told of a change that a worker makes.
-func systemRequest(workspace string) *op.Request {
-	return &op.Request{
+func systemRequest(workspace string) *handler.Request {
+	return &handler.Request{
 		ID: ids.New("req"), Now: db.Now(),
 		Operation: &op.Operation{Spec: op.Spec{ID: "webhooks.update"}, Kind: op.KindMutation},
 		Caller:    &op.Caller{AccountID: op.SystemAccount, Workspace: op.Workspace{ID: workspace}},

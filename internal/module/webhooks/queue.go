@@ -6,9 +6,10 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // unheardFor is how long a process trusts that a workspace has no endpoints,
@@ -21,7 +22,7 @@ const unheardFor = 100 * time.Millisecond
 func awaitListeners() { time.Sleep(unheardFor) }
 
 // Listen queues the transaction's changes for the endpoints that want them.
-func (m *Module) Listen(ctx context.Context, tx *op.Tx) error {
+func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
 	endpoints, err := m.endpoints(ctx, tx.DB)
 	if err != nil || len(endpoints) == 0 || !tx.Caller.Workspace.Has(op.Webhooks) {
 		return err
@@ -58,7 +59,7 @@ func (m *Module) endpoints(ctx context.Context, tx *db.Tx) ([]Webhook, error) {
 	return endpoints, err
 }
 
-func newDelivery(tx *op.Tx, w Webhook, change op.Change) Delivery {
+func newDelivery(tx *handler.Tx, w Webhook, change handler.Change) Delivery {
 	now := db.Now() // a long job's request is much older than its changes
 	return Delivery{
 		ID: ids.New("dlv"), WebhookID: w.ID, Type: change.Type, SubjectID: change.SubjectID, RequestID: tx.ID,

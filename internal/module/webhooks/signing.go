@@ -9,6 +9,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 )
 
@@ -64,12 +65,12 @@ func (m *Module) rotateSecret() *op.Operation {
 		byID
 		OverlapSeconds int `json:"overlap_seconds" is:"min=0,max=2592000,default=86400" doc:"How long the old secret signs beside the new one."`
 	}
-	return op.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: "webhooks.rotate_secret", Route: "POST /v1/webhooks/{id}/rotate-secret", Scope: op.Webhooks.Write(), Destructive: true,
 		Summary: "Give a webhook a new signing secret, which is shown only once.",
 		Example: `{"id": "whk_01jf3m8x5kq2v7w9y0z4a6b8cd"}`, Errors: []fault.Code{fault.ResourceNotFound},
-	}, func(ctx context.Context, tx *op.Tx, in input) (WebhookWithSecret, error) {
-		w, err := m.steer(ctx, tx, in.ID)
+	}, func(ctx context.Context, tx *handler.Tx, in input) (WebhookWithSecret, error) {
+		w, err := m.lockAndAuthorize(ctx, tx, in.ID)
 		if err != nil {
 			return WebhookWithSecret{}, err
 		}

@@ -6,7 +6,7 @@ import (
 	"testing"
 	"time"
 
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 )
 
 func TestAnOldSecretSignsOnlyIfItCanBeOpened(t *testing.T) {

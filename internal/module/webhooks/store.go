@@ -6,9 +6,9 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/ids"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Webhook is an endpoint and the events that it is sent.
@@ -43,13 +43,13 @@ func load(ctx context.Context, h db.Handle, id, suffix string) (Webhook, error) 
 }
 
 // hold reads an endpoint that the transaction is about to change.
-func hold(ctx context.Context, tx *op.Tx, id string) (Webhook, error) {
+func hold(ctx context.Context, tx *handler.Tx, id string) (Webhook, error) {
 	return load(ctx, tx.DB.Handle, id, tx.DB.ForUpdate())
 }
 
 // record notes a change to an endpoint, which did not exist where it is nil.
-func record(tx *op.Tx, verb, id string, before, after *Webhook) {
-	tx.Record(op.Change{Type: "webhook." + verb, SubjectID: id, Guard: "webhooks.get", Before: op.StateOf(before), After: op.StateOf(after)})
+func record(tx *handler.Tx, verb, id string, before, after *Webhook) {
+	tx.Record(handler.Change{Type: "webhook." + verb, SubjectID: id, Guard: "webhooks.get", Before: handler.StateOf(before), After: handler.StateOf(after)})
 }
 
 // DeliveryStatus says whether an event has reached its endpoint.

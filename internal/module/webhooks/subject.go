@@ -5,13 +5,14 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
 // A Subject is a kind of thing that events are about.
 type Subject struct {
-	// Name and each of Verbs make the type of an [op.Change]: contact.created.
+	// Name and each of Verbs make the type of an [handler.Change]: contact.created.
 	Name  string
 	Verbs []string
 	// Guard is the operation that reads one. A subscriber must be permitted it.
@@ -40,9 +41,9 @@ func (w Webhook) wants(subject Subject, event, account string) bool {
 		(slices.Contains(w.Events, event) || slices.Contains(w.Events, subject.Name+".*"))
 }
 
-// permit says why the caller may not see or steer what the endpoint hears, or
+// permit says why the caller may not see or change what the endpoint hears, or
 // returns nil. Without it, a webhook would be a side door to every record's id.
-func (m *Module) permit(r *op.Request, w Webhook, events ...string) error {
+func (m *Module) permit(r *handler.Request, w Webhook, events ...string) error {
 	for _, event := range events {
 		subject, known := m.subject(event)
 		if !known {
@@ -61,7 +62,7 @@ func (m *Module) permit(r *op.Request, w Webhook, events ...string) error {
 
 // visibleTypes returns the event types whose deliveries to the endpoint the
 // caller may see, as query arguments.
-func (m *Module) visibleTypes(r *op.Request, w Webhook) []any {
+func (m *Module) visibleTypes(r *handler.Request, w Webhook) []any {
 	types := []any{testEvent}
 	for _, subject := range m.Subjects {
 		if m.permit(r, w, subject.Name) == nil {

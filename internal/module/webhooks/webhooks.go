@@ -16,10 +16,10 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/internal/audit"
-	"github.com/bureauhq/bureau/internal/db"
 	"github.com/bureauhq/bureau/internal/job"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/secret"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Config is what the module needs.

@@ -11,8 +11,8 @@ import (
 	"github.com/riverqueue/river"
 	"golang.org/x/sync/errgroup"
 
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -168,7 +168,7 @@ func (o outcome) after(now time.Time) Delivery {
 // finish records a round and gives up the lease. If more is due it asks for
 // another round, behind the endpoints that are already waiting.
 func (m *Module) finish(ctx context.Context, to target, outcomes []outcome) error {
-	return m.audit.Write(ctx, systemRequest(to.Workspace), func(tx *op.Tx) (err error) {
+	return m.audit.Write(ctx, systemRequest(to.Workspace), func(tx *handler.Tx) (err error) {
 		if err := setLease(ctx, tx.DB, to.task, time.Time{}); err != nil {
 			return err
 		}

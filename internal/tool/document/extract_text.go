@@ -5,9 +5,9 @@ import (
 	"os"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 // Extracted describes the text of an input.

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 // officeSettings keep a document from running macros or loading what it links

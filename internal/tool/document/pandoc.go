@@ -16,8 +16,8 @@ import (
 	"github.com/gabriel-vasile/mimetype"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 //go:embed detach.lua

@@ -14,7 +14,7 @@ import (
 	"github.com/rwcarlsen/goexif/exif"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )
 

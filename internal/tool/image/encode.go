@@ -19,9 +19,9 @@ import (
 	"github.com/kovidgoyal/imaging"
 	"golang.org/x/image/tiff"
 
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 // write encodes the picture to a file.

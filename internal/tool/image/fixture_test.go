@@ -20,7 +20,7 @@ import (
 	"github.com/gen2brain/webp"
 
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )
 

@@ -7,8 +7,8 @@ import (
 	"sync"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 // An edit is what a tool does to each frame of an image.

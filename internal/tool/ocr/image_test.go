@@ -20,10 +20,10 @@ import (
 	"golang.org/x/image/math/fixed"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/engine"
-	"github.com/bureauhq/bureau/internal/model"
 	"github.com/bureauhq/bureau/internal/sandbox"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
+	"github.com/bureauhq/bureau/internal/tool/engine"
+	"github.com/bureauhq/bureau/internal/tool/model"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )
 

@@ -11,10 +11,10 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/engine"
-	"github.com/bureauhq/bureau/internal/model"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/engine"
+	"github.com/bureauhq/bureau/internal/tool/model"
 )
 
 // MaxSide is the most pixels that Tesseract reads in either direction.

@@ -14,7 +14,7 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )
 

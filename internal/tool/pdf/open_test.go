@@ -6,9 +6,9 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )
 

@@ -5,17 +5,17 @@ import (
 	"errors"
 	"io"
 
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/table"
 	"github.com/bureauhq/bureau/internal/tool"
 )
 
 type convertInput struct {
-	Input    []op.File    `json:"input" is:"required,max=1000" doc:"The tables: CSV, TSV, XLSX, JSON, JSON Lines, Markdown or vCard files."`
-	Format   table.Format `json:"format" is:"required,enum=csv|tsv|xlsx|json|jsonl|md" doc:"The format to write."`
-	KeepText bool         `json:"keep_text" doc:"Write every cell of a CSV or Markdown file as text, even in a column of numbers or dates."`
-	BOM      bool         `json:"bom" doc:"Start CSV or TSV with the mark that Excel needs to show accents."`
-	table.Options
+	Input    []op.File      `json:"input" is:"required,max=1000" doc:"The tables: CSV, TSV, XLSX, JSON, JSON Lines, Markdown or vCard files."`
+	Format   tabular.Format `json:"format" is:"required,enum=csv|tsv|xlsx|json|jsonl|md" doc:"The format to write."`
+	KeepText bool           `json:"keep_text" doc:"Write every cell of a CSV or Markdown file as text, even in a column of numbers or dates."`
+	BOM      bool           `json:"bom" doc:"Start CSV or TSV with the mark that Excel needs to show accents."`
+	tabular.Options
 }
 
 type converted struct {
@@ -38,7 +38,7 @@ func convertTool() *op.Operation {
 }
 
 func (in convertInput) convert(ctx context.Context, r *tool.Run, file op.File) error {
-	t, err := table.Open(ctx, file.Path, file.Name, in.Options)
+	t, err := tabular.Open(ctx, file.Path, file.Name, in.Options)
 	if err != nil {
 		return err
 	}
@@ -54,17 +54,17 @@ func (in convertInput) convert(ctx context.Context, r *tool.Run, file op.File) e
 	return errors.Join(in.write(r, file, t, out), out.Close())
 }
 
-func (in convertInput) write(r *tool.Run, file op.File, t *table.Table, out io.Writer) error {
-	types := make([]table.Type, len(t.Columns))
+func (in convertInput) write(r *tool.Run, file op.File, t *tabular.Table, out io.Writer) error {
+	types := make([]tabular.Type, len(t.Columns))
 	if in.Format.HasTypes() && !in.KeepText {
 		types = columnTypes(r, t)
 	}
-	if in.BOM && (in.Format == table.CSV || in.Format == table.TSV) {
-		if _, err := io.WriteString(out, table.BOM); err != nil {
+	if in.BOM && (in.Format == tabular.CSV || in.Format == tabular.TSV) {
+		if _, err := io.WriteString(out, tabular.BOM); err != nil {
 			return err
 		}
 	}
-	w, err := table.NewWriter(out, in.Format, t.Names())
+	w, err := tabular.NewWriter(out, in.Format, t.Names())
 	if err != nil {
 		return err
 	}
@@ -74,16 +74,16 @@ func (in convertInput) write(r *tool.Run, file op.File, t *table.Table, out io.W
 		if err != nil {
 			return err
 		}
-		if row.Problem == table.RaggedRow {
+		if row.Problem == tabular.RaggedRow {
 			ragged.add(row.Line)
 		} else if row.Problem != "" {
 			return tool.BadInput(file, "cannot be read: line %d %s", row.Line, row.Problem)
 		}
 		for i, cell := range row.Cells {
 			row.Cells[i] = t.Columns[i].Typed(cell, types[i])
-			if cell.Type == table.Untyped && in.KeepText {
-				row.Cells[i].Type = table.Text
-			} else if cell.Type == table.Broken {
+			if cell.Type == tabular.Untyped && in.KeepText {
+				row.Cells[i].Type = tabular.Text
+			} else if cell.Type == tabular.Broken {
 				broken.add(row.Line)
 			}
 		}
@@ -93,15 +93,15 @@ func (in convertInput) write(r *tool.Run, file op.File, t *table.Table, out io.W
 		done++
 		r.Progress(float64(done) / float64(t.Count))
 	}
-	ragged.warn(r, table.RaggedRow)
+	ragged.warn(r, tabular.RaggedRow)
 	broken.warn(r, "has an error, or a formula with no saved result, which was written as text")
 	return w.Close()
 }
 
 // columnTypes returns each column's type, and warns of those left as text for
 // want of an answer.
-func columnTypes(r *tool.Run, t *table.Table) []table.Type {
-	types := make([]table.Type, len(t.Columns))
+func columnTypes(r *tool.Run, t *tabular.Table) []tabular.Type {
+	types := make([]tabular.Type, len(t.Columns))
 	for i, column := range t.Columns {
 		kind, question := column.Type()
 		if types[i] = kind; question != nil {

@@ -3,8 +3,8 @@ package table
 import (
 	"context"
 
+	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/table"
 	"github.com/bureauhq/bureau/internal/tool"
 )
 
@@ -14,20 +14,20 @@ const maxPreviewBytes = 256 << 10
 type infoInput struct {
 	Input []op.File `json:"input" is:"required,max=1000" doc:"The tables: CSV, TSV, XLSX, JSON, JSON Lines, Markdown or vCard files."`
 	Rows  int       `json:"rows" is:"min=0,max=100,default=5" doc:"How many of the first rows to show."`
-	table.Options
+	tabular.Options
 }
 
 type tableInfo struct {
-	Name      string       `json:"name"`
-	Format    table.Format `json:"format"`
-	Encoding  string       `json:"encoding,omitempty"`
-	Delimiter string       `json:"delimiter,omitempty"`
-	Sheets    []string     `json:"sheets,omitempty"`
-	Sheet     string       `json:"sheet,omitempty"`
-	HeaderRow int          `json:"header_row,omitempty"`
-	Rows      int          `json:"rows"`
-	Columns   []columnInfo `json:"columns"`
-	FirstRows [][]string   `json:"first_rows"`
+	Name      string         `json:"name"`
+	Format    tabular.Format `json:"format"`
+	Encoding  string         `json:"encoding,omitempty"`
+	Delimiter string         `json:"delimiter,omitempty"`
+	Sheets    []string       `json:"sheets,omitempty"`
+	Sheet     string         `json:"sheet,omitempty"`
+	HeaderRow int            `json:"header_row,omitempty"`
+	Rows      int            `json:"rows"`
+	Columns   []columnInfo   `json:"columns"`
+	FirstRows [][]string     `json:"first_rows"`
 }
 
 type columnInfo struct {
@@ -48,7 +48,7 @@ func infoTool() *op.Operation {
 }
 
 func (in infoInput) describe(ctx context.Context, r *tool.Run, file op.File) error {
-	t, err := table.Open(ctx, file.Path, file.Name, in.Options)
+	t, err := tabular.Open(ctx, file.Path, file.Name, in.Options)
 	if err != nil {
 		return err
 	}
@@ -61,7 +61,7 @@ func (in infoInput) describe(ctx context.Context, r *tool.Run, file op.File) err
 		HeaderRow: t.HeaderRow, Rows: t.Count, Columns: []columnInfo{}, FirstRows: [][]string{},
 	}
 	for i, kind := range columnTypes(r, t) {
-		info.Columns = append(info.Columns, columnInfo{table.Excerpt(t.Columns[i].Name), kind.String(), t.Columns[i].Filled})
+		info.Columns = append(info.Columns, columnInfo{tabular.Excerpt(t.Columns[i].Name), kind.String(), t.Columns[i].Filled})
 	}
 	size := 0
 	for row, err := range t.Rows() {
@@ -73,7 +73,7 @@ func (in infoInput) describe(ctx context.Context, r *tool.Run, file op.File) err
 		}
 		texts := make([]string, len(row.Cells))
 		for i, cell := range row.Cells {
-			texts[i] = table.Excerpt(cell.Text)
+			texts[i] = tabular.Excerpt(cell.Text)
 			size += len(texts[i])
 		}
 		info.FirstRows = append(info.FirstRows, texts)

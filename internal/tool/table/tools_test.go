@@ -9,7 +9,7 @@ import (
 	"github.com/xuri/excelize/v2"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )
 

@@ -13,12 +13,12 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/engine"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/sandbox"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 // Main runs the tests, or one of the tools if this process is a sandbox.

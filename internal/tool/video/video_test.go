@@ -13,7 +13,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 	"github.com/bureauhq/bureau/internal/tool/ffmpeg/ffmpegtest"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )

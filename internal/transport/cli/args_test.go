@@ -11,6 +11,7 @@ import (
 	"github.com/spf13/pflag"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -34,8 +35,8 @@ type everyKind struct {
 // parse returns the canonical arguments of a command line for everyKind.
 func parse(t *testing.T, stdin string, args ...string) (string, error) {
 	t.Helper()
-	o := op.Query(op.Spec{ID: "things.try", Route: "GET /v1/things/{id}"},
-		func(context.Context, *op.Request, everyKind) (*op.Stream, error) { return nil, nil })
+	o := handler.Query(op.Spec{ID: "things.try", Route: "GET /v1/things/{id}"},
+		func(context.Context, *handler.Request, everyKind) (*op.Stream, error) { return nil, nil })
 	s := &Session{System: System{In: strings.NewReader(stdin), Getenv: func(name string) string { return map[string]string{"PW": "s3"}[name] }}}
 	d := &derived{Session: s, o: o, command: &cobra.Command{}, wildcards: o.PathFields()}
 	d.command.SetGlobalNormalizationFunc(normalize)
@@ -97,8 +98,8 @@ func TestArguments(t *testing.T) {
 func TestAGroupHoldsToolsAndOperationsAlike(t *testing.T) {
 	type none struct{}
 	query := func(id string) *op.Operation {
-		return op.Query(op.Spec{ID: id, Summary: "Summary of " + id, Example: "{}", Route: "GET /v1/" + id},
-			func(context.Context, *op.Request, none) (none, error) { return none{}, nil })
+		return handler.Query(op.Spec{ID: id, Summary: "Summary of " + id, Example: "{}", Route: "GET /v1/" + id},
+			func(context.Context, *handler.Request, none) (none, error) { return none{}, nil })
 	}
 	tool, hidden := query("notes.sort"), query("notes.login")
 	tool.Kind, hidden.Only = op.KindTool, []op.Interface{op.REST}

@@ -9,8 +9,8 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/localfile"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/localfile"
 )
 
 // expandFolders replaces each folder among the inputs with the files below it,

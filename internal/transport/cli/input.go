@@ -13,8 +13,8 @@ import (
 	"golang.org/x/term"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/localfile"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/localfile"
 )
 
 // stdio is the path that stands for standard input or output.

@@ -8,9 +8,9 @@ import (
 	"path/filepath"
 	"slices"
 
-	"github.com/bureauhq/bureau/internal/localfile"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/localfile"
 )
 
 // run makes the operation's call, and shows or saves its answer.

@@ -13,9 +13,9 @@ import (
 	"golang.org/x/term"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/remote"
+	"github.com/bureauhq/bureau/internal/transport/remote"
 )
 
 // A Session is one run of the program.

@@ -19,8 +19,9 @@ import (
 	"github.com/chromedp/chromedp/kb"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
 // A browser is a tab of headless Chromium. Its test fails if a script throws, or
@@ -188,9 +189,9 @@ func TestAFirstVisitInChromium(t *testing.T) {
 func TestScriptsAndConsentInChromium(t *testing.T) {
 	t.Parallel()
 	release := make(chan struct{})
-	s := apptest.StartWith(t, apptest.Config(t, ""), op.Job(
+	s := apptest.StartWith(t, apptest.Config(t, ""), handler.Job(
 		op.Spec{ID: "slow.work", Route: "POST /v1/slow", Summary: "Work until cancelled.", Example: `{}`},
-		func(ctx context.Context, work op.Work, _ struct{}) (struct{}, error) {
+		func(ctx context.Context, work handler.Work, _ struct{}) (struct{}, error) {
 			select {
 			case <-release:
 				work.Progress(0.4)

@@ -13,7 +13,7 @@ import (
 
 	"github.com/dustin/go-humanize"
 
-	"github.com/bureauhq/bureau/internal/iso4217"
+	"github.com/bureauhq/bureau/internal/lib/currency"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -174,7 +174,7 @@ func size(n int64) string { return humanize.Bytes(uint64(max(n, 0))) }
 
 // money writes an amount that is given in a currency's minor units.
 func money(minor int64, code string) string {
-	digits := iso4217.Decimals(code)
+	digits := currency.Decimals(code)
 	unit := int64(math.Pow10(digits))
 	text := count(minor / unit)
 	if minor%unit != 0 {

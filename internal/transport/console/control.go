@@ -9,7 +9,7 @@ import (
 	"strings"
 	"time"
 
-	"github.com/bureauhq/bureau/internal/iso4217"
+	"github.com/bureauhq/bureau/internal/lib/currency"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
@@ -209,9 +209,9 @@ func encode(f *schema.Field, given []string, currency string) json.RawMessage {
 }
 
 // minorUnits turns 19.99 into 1999 by moving the point, which rounds nothing.
-func minorUnits(amount, currency string) string {
+func minorUnits(amount, code string) string {
 	whole, fraction, _ := strings.Cut(amount, ".")
-	digits := iso4217.Decimals(currency)
+	digits := currency.Decimals(code)
 	fraction = strings.TrimRight(fraction, "0")
 	if len(fraction) > digits {
 		return amount

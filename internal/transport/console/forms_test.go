@@ -8,10 +8,11 @@ import (
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
-	"github.com/bureauhq/bureau/internal/engine"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
+	"github.com/bureauhq/bureau/internal/tool/engine"
 )
 
 const do = "/console/do/"
@@ -172,15 +173,15 @@ func TestANewDeclarationNeedsNoConsoleCode(t *testing.T) {
 	}
 	planted := make(chan plant, 1)
 	s := apptest.StartWith(t, apptest.Config(t, dbtest.New(t, db.SQLite)),
-		op.Query(op.Spec{ID: "plants.list", Route: "GET /v1/plants", Summary: "List plants.", Example: `{}`},
-			func(context.Context, *op.Request, struct{}) (page op.Page[plant], _ error) {
+		handler.Query(op.Spec{ID: "plants.list", Route: "GET /v1/plants", Summary: "List plants.", Example: `{}`},
+			func(context.Context, *handler.Request, struct{}) (page op.Page[plant], _ error) {
 				if len(planted) > 0 {
 					page.Items = append(page.Items, <-planted)
 				}
 				return page, nil
 			}),
-		op.Mutation(op.Spec{ID: "plants.create", Route: "POST /v1/plants", Summary: "Add a plant.", Example: `{"name":"Ivy"}`},
-			func(_ context.Context, _ *op.Tx, p plant) (plant, error) {
+		handler.Mutation(op.Spec{ID: "plants.create", Route: "POST /v1/plants", Summary: "Add a plant.", Example: `{"name":"Ivy"}`},
+			func(_ context.Context, _ *handler.Tx, p plant) (plant, error) {
 				planted <- p
 				return p, nil
 			}),

@@ -6,7 +6,7 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )

@@ -59,7 +59,7 @@ func isObject[T any](data json.RawMessage) bool {
 }
 
 // callDirectly answers a plain call as the SDK would.
-func (x *exchange) callDirectly(request *jsonrpc.Request, call plainCall) {
+func (x *httpCall) callDirectly(request *jsonrpc.Request, call plainCall) {
 	r, failure := x.server.callTool(x.r.Context(), x.peer, call.name, call.args, nil)
 	if failure != nil {
 		x.answerError(request, failure)

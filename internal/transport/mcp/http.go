@@ -36,9 +36,9 @@ func Handler(config Config, site web.Site) http.Handler {
 // ServeHTTP makes the checks that come before JSON-RPC, and whose errors
 // therefore have REST's form.
 func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
-	x := &exchange{handler: h, w: w, r: r, peer: &peer{origin: web.Origin(r, op.MCP)}}
+	x := &httpCall{handler: h, w: w, r: r, peer: &peer{origin: web.Origin(r, op.MCP)}}
 	x.peer.called = x.note
-	if failure := h.server.Invoker.Admit(r.Context(), x.peer.origin); failure != nil {
+	if failure := h.server.Invoker.Authenticate(r.Context(), x.peer.origin); failure != nil {
 		if failure.Code == fault.Unauthorized {
 			h.site.Challenge(w, x.peer.origin)
 		}
@@ -53,7 +53,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x.serve(body)
 }
 
-func (x *exchange) read() (body []byte, err error) {
+func (x *httpCall) read() (body []byte, err error) {
 	if err := cmp.Or(x.site.CheckOrigin(x.r), x.site.CheckHost(x.r)); err != nil {
 		return nil, err
 	}

@@ -12,9 +12,10 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
-	"github.com/bureauhq/bureau/internal/db"
-	"github.com/bureauhq/bureau/internal/db/dbtest"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 	"github.com/bureauhq/bureau/internal/transport/mcp"
 )
 
@@ -38,8 +39,8 @@ func eachGate(t *testing.T, ways string, test func(t *testing.T, c *client, g *g
 			type input struct {
 				Input op.File `json:"input" is:"required" doc:"Any file."`
 			}
-			pass := op.Job(op.Spec{ID: "gate.pass", Route: "POST /v1/gate", Summary: "Wait.", Example: `{"input":"a.txt"}`},
-				func(ctx context.Context, work op.Work, _ input) (bool, error) {
+			pass := handler.Job(op.Spec{ID: "gate.pass", Route: "POST /v1/gate", Summary: "Wait.", Example: `{"input":"a.txt"}`},
+				func(ctx context.Context, work handler.Work, _ input) (bool, error) {
 					work.Progress(0.5)
 					close(g.reached)
 					select {

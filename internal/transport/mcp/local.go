@@ -13,10 +13,10 @@ import (
 	"sync"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/ids"
-	"github.com/bureauhq/bureau/internal/localfile"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/localfile"
 )
 
 // localFiles is what a server needs when its client shares this machine's
@@ -154,7 +154,7 @@ func (s *server) process(ctx context.Context, p *peer, o *op.Operation, call op.
 		return work(ctx, call.Progress)
 	}
 	wait := patience(args, op.DefaultWaitSeconds)
-	if !p.origin.Patterns.Admit(waitOperation) {
+	if !p.origin.Patterns.Allows(waitOperation) {
 		wait = math.MaxInt64 // the client could not come back for the result
 	}
 	result, err := s.local.runs.start(ctx, keyOf(o, args, to), wait, call.Progress, work)

@@ -97,7 +97,7 @@ func (r *run) forgetLater(index *sync.Map, name string) {
 // follow answers a call that waits for or cancels a run, and reports whether
 // the call was one.
 func (rs *runs) follow(ctx context.Context, o *op.Operation, call op.Call) (op.Result, bool) {
-	if o.ID != waitOperation && (o.ID != cancelOperation || call.ReadOnly) || !call.Patterns.Admit(o.ID) {
+	if o.ID != waitOperation && (o.ID != cancelOperation || call.ReadOnly) || !call.Patterns.Allows(o.ID) {
 		return op.Result{}, false
 	}
 	args, _, _ := o.Args.Bind(call.Args, nil, schema.Lenient) // the pipeline refuses bad ones

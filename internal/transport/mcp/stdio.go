@@ -14,8 +14,8 @@ import (
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/localfile"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/transport/localfile"
 	"github.com/bureauhq/bureau/internal/transport/web"
 )
 
@@ -68,7 +68,7 @@ func (c Stdio) prepare(ctx context.Context) (*peer, *localFiles, error) {
 	if p.toolsets, err = readToolsets(c.Catalog, c.Toolsets); err != nil {
 		return nil, nil, err
 	}
-	if failure := c.Invoker.Admit(ctx, p.origin); failure != nil {
+	if failure := c.Invoker.Authenticate(ctx, p.origin); failure != nil {
 		return nil, nil, failure
 	}
 	return p, &localFiles{root: root, folder: folder}, nil

@@ -53,21 +53,21 @@ func (h *handler) read(w http.ResponseWriter, r *http.Request, o *op.Operation) 
 	return call
 }
 
-// readArgs reads a large body only for a caller who will be admitted, so that
+// readArgs reads a large body only for a caller who will be allowed, so that
 // strangers cannot fill the server's memory.
 func (h *handler) readArgs(w http.ResponseWriter, r *http.Request, from op.Origin) (json.RawMessage, error) {
 	if r.ContentLength < 0 || r.ContentLength > web.SmallBody {
-		if failure := h.Invoker.Admit(r.Context(), from); failure != nil {
-			return nil, turnedAway{failure}
+		if failure := h.Invoker.Authenticate(r.Context(), from); failure != nil {
+			return nil, loggedError{failure}
 		}
 	}
 	return web.ReadBody(w, r, web.MaxBody)
 }
 
-// turnedAway is a refusal that the pipeline has made and recorded already.
-type turnedAway struct{ failure *fault.Error }
+// loggedError is a refusal that the pipeline has made and recorded already.
+type loggedError struct{ failure *fault.Error }
 
-func (t turnedAway) Error() string { return t.failure.Error() }
+func (t loggedError) Error() string { return t.failure.Error() }
 
 // maxFormFields and maxFormValue bound what comes before a form's file.
 const maxFormFields, maxFormValue = 20, 4096

@@ -10,7 +10,7 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/ids"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/transport/web"
@@ -152,7 +152,7 @@ func (h *handler) refuse(w http.ResponseWriter, r *http.Request, cause error) {
 }
 
 func (h *handler) invoke(w http.ResponseWriter, r *http.Request, call op.Call) {
-	if refused, ok := errors.AsType[turnedAway](call.Refusal); ok {
+	if refused, ok := errors.AsType[loggedError](call.Refusal); ok {
 		web.Fail(w, refused.failure)
 		return
 	}

@@ -7,7 +7,7 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/network"
+	"github.com/bureauhq/bureau/internal/lib/network"
 )
 
 // A Site is the server's public address, such as https://bureau.example.com.

@@ -18,7 +18,7 @@ import (
 const (
 	// MaxBody is the size of the largest request that is not an upload.
 	MaxBody = 4 << 20
-	// SmallBody is the most that is read from someone who has not been admitted.
+	// SmallBody is the most that is read from someone who has not been allowed.
 	SmallBody = 64 << 10
 )
 

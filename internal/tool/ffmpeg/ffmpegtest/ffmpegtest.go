@@ -8,7 +8,7 @@ import (
 	"strings"
 	"testing"
 
-	"github.com/bureauhq/bureau/internal/testenv"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
 func run(tb testing.TB, program string, args ...string) []byte {

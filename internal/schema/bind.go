@@ -193,13 +193,11 @@ func (b *binder) object(f *Field, prefix string, given map[string]any) map[strin
 const maxExplained = 20
 
 func (b *binder) unknown(f *Field, prefix, name string) {
-	problem := fault.Field(prefix+name, "is not known")
+	var known []string
 	if len(b.problems) < maxExplained {
-		if problem.Suggestion = Nearest(name, f.Names()); problem.Suggestion == "" {
-			problem.AllowedValues = f.Names()
-		}
+		known = f.Names()
 	}
-	b.problems = append(b.problems, problem)
+	b.problems = append(b.problems, Unknown(prefix+name, name, known))
 }
 
 // freeObject binds an object whose names are the caller's own. Strict binding

@@ -9,8 +9,6 @@ import (
 	"strings"
 	"time"
 	"unicode/utf8"
-
-	"github.com/bureauhq/bureau/fault"
 )
 
 // MaxInteger is the largest whole number that every JSON reader keeps exactly.
@@ -42,19 +40,6 @@ func (b *binder) text(f *Field, path, s string) string {
 		b.fail(path, "must be %s", format.noun)
 	}
 	return s
-}
-
-// Choose matches s to one of the allowed values without regard to case. When
-// none matches it returns s, and a problem that lists them.
-func Choose(path, s string, allowed []string) (string, *fault.FieldError) {
-	for _, choice := range allowed {
-		if strings.EqualFold(choice, s) {
-			return choice, nil
-		}
-	}
-	problem := fault.Field(path, "must be one of the allowed values")
-	problem.AllowedValues, problem.Suggestion = allowed, Nearest(s, allowed)
-	return s, &problem
 }
 
 func (b *binder) number(f *Field, path string, literal json.Number) any {

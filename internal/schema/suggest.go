@@ -6,7 +6,51 @@ import (
 	"strings"
 
 	"github.com/agnivade/levenshtein"
+
+	"github.com/bureauhq/bureau/fault"
 )
+
+// This file is the one "did you mean". [Suggest] is its rule, and the functions
+// before it put the answer in each form that an error takes.
+
+// Unknown returns the problem with a name that is none of the known ones. It
+// gives the name that was meant or, when none is near, all of them.
+func Unknown(path, name string, known []string) fault.FieldError {
+	problem := fault.Field(path, "is not known")
+	if problem.Suggestion = Nearest(name, known); problem.Suggestion == "" {
+		problem.AllowedValues = known
+	}
+	return problem
+}
+
+// NotAllowed returns the problem with a value that is none of the allowed ones.
+// It lists them, and gives the one that was meant. The format completes the
+// sentence "This field …".
+func NotAllowed(path, value string, allowed []string, format string, args ...any) fault.FieldError {
+	problem := fault.Field(path, format, args...)
+	problem.AllowedValues, problem.Suggestion = allowed, Nearest(value, allowed)
+	return problem
+}
+
+// Choose matches s to one of the allowed values without regard to case. When
+// none matches it returns s, and a problem that lists them.
+func Choose(path, s string, allowed []string) (string, *fault.FieldError) {
+	for _, choice := range allowed {
+		if strings.EqualFold(choice, s) {
+			return choice, nil
+		}
+	}
+	return s, new(NotAllowed(path, s, allowed, "must be one of the allowed values"))
+}
+
+// DidYouMean returns the end of a message about a word that is none of the
+// candidates: "; did you mean 'x'?", or "" when none is near.
+func DidYouMean(word string, candidates []string) string {
+	if meant := Nearest(word, candidates); meant != "" {
+		return "; did you mean '" + meant + "'?"
+	}
+	return ""
+}
 
 // Nearest returns the candidate that word is most likely a slip for, or "".
 func Nearest(word string, candidates []string) string {

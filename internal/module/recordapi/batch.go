@@ -69,14 +69,14 @@ func stepOperation(e *record.Engine, tx *handler.Tx, index int, name string) (*o
 	if o := tx.Catalog.ByName(strings.ReplaceAll(name, ".", "_")); o != nil && writes(o) {
 		return o, tx.Permit(o.ID)
 	}
-	problem := fault.Field(fmt.Sprintf("steps[%d].operation", index), "must be an operation that writes records")
+	var allowed []string
 	for _, o := range tx.Catalog.All() {
 		if writes(o) && tx.May(o.ID) {
-			problem.AllowedValues = append(problem.AllowedValues, o.ID)
+			allowed = append(allowed, o.ID)
 		}
 	}
-	problem.Suggestion = schema.Nearest(name, problem.AllowedValues)
-	return nil, fault.InvalidFields(problem)
+	path := fmt.Sprintf("steps[%d].operation", index)
+	return nil, fault.InvalidFields(schema.NotAllowed(path, name, allowed, "must be an operation that writes records"))
 }
 
 func (b Batch) run(ctx context.Context, tx *handler.Tx, o *op.Operation, input schema.Args) (json.RawMessage, error) {

@@ -92,11 +92,7 @@ func (in fillFormInput) checkNames(d *document, fields []field) error {
 		if slices.Contains(names, name) {
 			continue
 		}
-		hint := ""
-		if near := schema.Nearest(name, names); near != "" {
-			hint = fmt.Sprintf("; did you mean '%s'?", near)
-		}
-		return fault.InvalidParam("values", "'%s' is not a field of '%s'%s", name, d.Name, hint).
+		return fault.InvalidParam("values", "'%s' is not a field of '%s'%s", name, d.Name, schema.DidYouMean(name, names)).
 			WithRemediation("List the fields with pdf.form_fields, and use their names.")
 	}
 	return nil

@@ -69,8 +69,8 @@ func explain(s *Session, args, codes []string) error {
 	code := fieldName(strings.ToLower(args[0]))
 	if !slices.Contains(codes, code) {
 		e := fault.NoSuch("error code", args[0]).WithRemediation("Run 'bureau errors' for the list.")
-		if meant := schema.Suggest(code, codes, 1); meant != nil {
-			e.Remediation = "Try 'bureau errors " + meant[0] + "'."
+		if meant := schema.Nearest(code, codes); meant != "" {
+			e.Remediation = "Try 'bureau errors " + meant + "'."
 		}
 		return e
 	}

@@ -117,15 +117,13 @@ func (s *Session) refuseUnknown(command *cobra.Command) error {
 	var known []string
 	command.Flags().VisitAll(func(flag *pflag.Flag) {
 		if !flag.Hidden {
-			known = append(known, flag.Name)
+			known = append(known, fieldName(flag.Name))
 		}
 	})
 	var problems []fault.FieldError
 	for _, name := range s.unknown {
 		if given(command.Flags(), name) != nil {
-			problem := fault.Field(fieldName(name), "is not known")
-			problem.Suggestion = fieldName(schema.Nearest(name, known))
-			problems = append(problems, problem)
+			problems = append(problems, schema.Unknown(fieldName(name), name, known))
 		}
 	}
 	if problems == nil {

@@ -82,9 +82,7 @@ func readQuery(catalog *op.Catalog, r *http.Request) ([]string, error) {
 	var problems []fault.FieldError
 	for name := range query {
 		if name != "toolsets" {
-			problem := fault.Field(name, "is not known")
-			problem.Suggestion = schema.Nearest(name, []string{"toolsets"})
-			problems = append(problems, problem)
+			problems = append(problems, schema.Unknown(name, name, []string{"toolsets"}))
 		}
 	}
 	if problems != nil {

@@ -160,10 +160,8 @@ func readToolsets(catalog *op.Catalog, given []string) ([]string, error) {
 	names := strings.FieldsFunc(strings.ToLower(strings.Join(given, ",")), func(r rune) bool { return r == ',' || r == ' ' })
 	for _, name := range names {
 		if !slices.Contains(known, name) {
-			problem := fault.Field("toolsets", "must name only toolsets that exist")
-			problem.AllowedValues = slices.Compact(slices.Sorted(slices.Values(known)))
-			problem.Suggestion = schema.Nearest(name, problem.AllowedValues)
-			return nil, fault.InvalidFields(problem)
+			known = slices.Compact(slices.Sorted(slices.Values(known)))
+			return nil, fault.InvalidFields(schema.NotAllowed("toolsets", name, known, "must name only toolsets that exist"))
 		}
 	}
 	return names, nil

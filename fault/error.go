@@ -47,6 +47,9 @@ type Error struct {
 	JobID string `json:"job_id,omitempty"`
 	// Index is the position of the step that failed in a batch.
 	Index *int `json:"index,omitempty"`
+	// Candidates are what ID, or the value of Param, may name. Where there are
+	// FieldErrors, each has its own.
+	Candidates []Candidate `json:"candidates,omitempty"`
 
 	cause error
 }
@@ -118,14 +121,14 @@ func (e *Error) Summary() string {
 	return e.Message
 }
 
-// Error returns the code, the summary and any field errors. It leaves out the
-// cause, so it is safe to show.
+// Error returns the code, the summary, and any field errors and candidates. It
+// leaves out the cause, so it is safe to show.
 func (e *Error) Error() string {
 	parts := []string{string(e.Code) + ":", e.Summary()}
 	for _, field := range e.FieldErrors {
 		parts = append(parts, field.String())
 	}
-	return strings.Join(parts, " ")
+	return strings.Join(parts, " ") + listCandidates(e.Candidates)
 }
 
 // Unwrap returns the private cause. It is nil in an error that was decoded.

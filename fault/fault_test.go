@@ -8,6 +8,7 @@ import (
 	"io"
 	"reflect"
 	"slices"
+	"strconv"
 	"strings"
 	"testing"
 	"time"
@@ -118,4 +119,26 @@ func ExampleInvalidParams() {
 	// Output:
 	// invalid input for 'quality': must be at most 100
 	// 2 true
+}
+
+func TestFieldErrorsStopAtAHundredAndSaySo(t *testing.T) {
+	fields := make([]fault.FieldError, 130)
+	for i := range fields {
+		fields[i] = fault.Field(strconv.Itoa(i), "is not known")
+	}
+	for _, e := range []*fault.Error{fault.InvalidFields(fields...), fault.InvalidParams(fields[0], fields[1:]...)} {
+		if len(e.FieldErrors) != 100 || !strings.Contains(e.Message, "30 more") {
+			t.Errorf("%s lists %d fields, and says %q", e.Code, len(e.FieldErrors), e.Message)
+		}
+	}
+}
+
+func TestTheKnownNamesAreGivenOnce(t *testing.T) {
+	x, y := fault.Field("x", "is not known"), fault.Field("y", "is not known")
+	x.AllowedValues, y.AllowedValues = []string{"text", "opacity"}, []string{"text", "opacity"}
+	for _, e := range []*fault.Error{fault.InvalidParams(x), fault.InvalidParams(x, y), fault.InvalidFields(x, y)} {
+		if strings.Count(e.Error(), "text, opacity") != 1 {
+			t.Errorf("got %v", e)
+		}
+	}
 }

@@ -13,10 +13,41 @@ type FieldError struct {
 	Field         string   `json:"field"`
 	Message       string   `json:"message"`
 	AllowedValues []string `json:"allowed_values,omitempty"`
-	Suggestion    string   `json:"suggestion,omitempty"`
+	// Suggestion is the name or the value that was probably meant.
+	Suggestion string `json:"suggestion,omitempty"`
+	// Hint says how to write what was meant: its unit, its place, its filter.
+	Hint string `json:"hint,omitempty"`
+	// Candidates are what the value may name, where an id was wanted.
+	Candidates []Candidate `json:"candidates,omitempty"`
 }
 
-const fieldSubject = "This field "
+// A Candidate is something that the caller may read, and may have meant by a
+// name that it gave in place of an id.
+type Candidate struct {
+	ID   string `json:"id"`
+	Name string `json:"name"`
+}
+
+// listCandidates returns the sentence that lists them, after a space, or "".
+func listCandidates(candidates []Candidate) string {
+	if len(candidates) == 0 {
+		return ""
+	}
+	items := make([]string, len(candidates))
+	for i, c := range candidates {
+		items[i] = fmt.Sprintf("%s (%q)", c.ID, c.Name)
+	}
+	return " Candidates: " + strings.Join(items, ", ") + "."
+}
+
+// MaxFieldErrors is how many bad fields an error lists. Its message says how
+// many more there are.
+const MaxFieldErrors = 100
+
+const (
+	fieldSubject = "This field "
+	notKnown     = "is not known"
+)
 
 // Field describes one bad field. The format completes the sentence "This
 // field …", as in "is required" or "must be at most %d".
@@ -33,7 +64,10 @@ func (f FieldError) String() string {
 	if len(f.AllowedValues) > 0 {
 		text += " Allowed: " + strings.Join(f.AllowedValues, ", ") + "."
 	}
-	return text
+	if f.Hint != "" {
+		text += " " + f.Hint
+	}
+	return text + listCandidates(f.Candidates)
 }
 
 // InvalidFields returns the [ValidationFailed] error for an operation's input.
@@ -42,7 +76,10 @@ func InvalidFields(fields ...FieldError) *Error {
 	if len(fields) == 1 {
 		e.Message = "1 field is invalid."
 	}
-	e.FieldErrors = sorted(fields)
+	if more := len(fields) - MaxFieldErrors; more > 0 {
+		e.Message += fmt.Sprintf(" The first %d are listed, and there are %d more.", MaxFieldErrors, more)
+	}
+	e.FieldErrors = listed(fields)
 	return e
 }
 
@@ -57,11 +94,18 @@ func InvalidParam(param, format string, args ...any) *Error {
 // InvalidParams returns the [InvalidInput] error for a tool's input. It names
 // the first bad parameter, and lists them all when there are several.
 func InvalidParams(first FieldError, more ...FieldError) *Error {
-	fields := sorted(append([]FieldError{first}, more...))
+	fields := listed(append([]FieldError{first}, more...))
 	first = fields[0]
 	e := InvalidParam(first.Field, "%s", strings.TrimSuffix(strings.TrimPrefix(first.Message, fieldSubject), "."))
-	if len(first.AllowedValues) > 0 {
-		if e.Message == "is not known" {
+	if unlisted := 1 + len(more) - len(fields); unlisted > 0 {
+		e.Message += fmt.Sprintf(" (the first %d bad parameters are listed, and there are %d more)", len(fields), unlisted)
+	}
+	if len(fields) > 1 {
+		e.FieldErrors = fields
+		return e
+	}
+	if len(first.AllowedValues) > 0 && (e.Message != notKnown || first.Suggestion == "") {
+		if e.Message == notKnown {
 			e.Message += "; the parameters are"
 		}
 		e.Message += ": " + strings.Join(first.AllowedValues, ", ")
@@ -69,14 +113,29 @@ func InvalidParams(first FieldError, more ...FieldError) *Error {
 	if first.Suggestion != "" {
 		e.Message += " (did you mean '" + first.Suggestion + "'?)"
 	}
-	if len(fields) > 1 {
-		e.FieldErrors = fields
-	}
+	e.Candidates = first.Candidates
 	return e
 }
 
-func sorted(fields []FieldError) []FieldError {
-	return slices.SortedStableFunc(slices.Values(fields), func(a, b FieldError) int {
+// listed returns bad fields as an error lists them: in order, up to
+// [MaxFieldErrors], and with the names that are known given only once.
+func listed(fields []FieldError) []FieldError {
+	fields = slices.SortedStableFunc(slices.Values(fields), func(a, b FieldError) int {
 		return cmp.Compare(a.Field, b.Field)
 	})
+	fields = slices.Clip(fields[:min(len(fields), MaxFieldErrors)])
+	var given []string
+	for i, f := range fields {
+		switch {
+		case !f.Unknown() || f.Suggestion != "" || f.AllowedValues == nil:
+		case slices.Equal(f.AllowedValues, given):
+			fields[i].AllowedValues = nil
+		default:
+			given = f.AllowedValues
+		}
+	}
+	return fields
 }
+
+// Unknown reports whether the field's name is the mistake, rather than its value.
+func (f FieldError) Unknown() bool { return f.Message == fieldSubject+notKnown+"." }

@@ -60,7 +60,7 @@ func (v Envelope) MarshalJSON() ([]byte, error) {
 	out.Error.fields = fields{
 		Code: e.Code, Message: e.Summary(), RequestID: e.RequestID, DocsURL: e.DocsURL,
 		Retryable: e.Retryable, Remediation: e.Remediation,
-		FieldErrors: e.FieldErrors, JobID: e.JobID, Index: e.Index,
+		FieldErrors: e.FieldErrors, JobID: e.JobID, Index: e.Index, Candidates: e.Candidates,
 	}
 	d := &detail{
 		Code: e.Code, Param: e.Param, ID: e.ID, Dependency: e.Dependency, Hint: e.Hint,

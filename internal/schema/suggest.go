@@ -78,7 +78,9 @@ func Suggest(word string, candidates []string, n int) []string {
 	for _, name := range candidates {
 		namePlain, nameOrdered := spellings(name)
 		distance := min(levenshtein.ComputeDistance(plain, namePlain), levenshtein.ComputeDistance(ordered, nameOrdered))
-		if distance <= (len(plain)+1)/3 {
+		// With another first letter and more besides, it is another word: quote, note.
+		sameStart := plain != "" && (strings.HasPrefix(namePlain, plain[:1]) || strings.HasPrefix(nameOrdered, ordered[:1]))
+		if distance <= (len(plain)+1)/3 && (sameStart || distance <= max(1, len(plain)/4)) || IsSlip(plain, namePlain) {
 			matches = append(matches, match{name, distance})
 		} else if len(plain) > len("id") && slices.Contains(words(name), plain) {
 			matches = append(matches, match{name, longest})
@@ -90,6 +92,17 @@ func Suggest(word string, candidates []string, n int) []string {
 		names = append(names, m.name)
 	}
 	return names
+}
+
+// IsSlip reports whether typed is word but for one slip of the fingers: a letter
+// wrong, missing or added, or two letters swapped. In under four letters, that
+// makes another word.
+func IsSlip(typed, word string) bool {
+	if len(typed) < 4 || len(typed) > len(word)+1 || len(word) > len(typed)+1 {
+		return false
+	}
+	distance := levenshtein.ComputeDistance(typed, word)
+	return distance == 1 || distance == 2 && slices.Equal(slices.Sorted(slices.Values([]rune(typed))), slices.Sorted(slices.Values([]rune(word))))
 }
 
 // spellings returns a name's words run together: as written, and sorted.

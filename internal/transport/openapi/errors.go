@@ -65,6 +65,9 @@ func (b *builder) httpError(row fault.Info) *schema.JSONSchema {
 	case !row.Tagged:
 		required = slices.Concat(required, row.Fields)
 	}
+	if slices.Contains(row.Fields, "id") || row.Code == fault.InvalidInput {
+		optional = append(optional, "candidates")
+	}
 	s := b.errorObject(row.Code, required, optional)
 	if s.Description = row.Cause; row.Tagged {
 		detail := b.errorObject(row.Code, row.Fields, nil)

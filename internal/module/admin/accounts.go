@@ -15,11 +15,12 @@ import (
 
 // An Account is a person or an agent, as a member of one workspace.
 type Account struct {
-	ID       string  `json:"id"`
-	Username string  `json:"username"`
-	Kind     string  `json:"kind" is:"enum=person|agent" doc:"A person has a password, and an agent has none."`
-	Role     op.Role `json:"role"`
-	Operator bool    `json:"operator" doc:"Whether the account runs the instance."`
+	ID          string  `json:"id"`
+	Username    string  `json:"username"`
+	DisplayName string  `json:"display_name" doc:"What colleagues call it, or empty."`
+	Kind        string  `json:"kind" is:"enum=person|agent" doc:"A person has a password, and an agent has none."`
+	Role        op.Role `json:"role"`
+	Operator    bool    `json:"operator" doc:"Whether the account runs the instance."`
 	op.Patterns
 	CreatedAt time.Time `json:"created_at"`
 }
@@ -27,11 +28,11 @@ type Account struct {
 // The kinds of account.
 const person, agent = "person", "agent"
 
-const selectAccounts = `SELECT a.id, a.username, a.kind, m.role, a.operator, m.allow_patterns, m.deny_patterns, a.created_at
+const selectAccounts = `SELECT a.id, a.username, m.display_name, a.kind, m.role, a.operator, m.allow_patterns, m.deny_patterns, a.created_at
 	FROM accounts a JOIN members m ON m.account_id = a.id WHERE m.workspace_id = :workspace`
 
 func scanAccount(row db.Scanner) (a Account, err error) {
-	err = row.Scan(&a.ID, &a.Username, &a.Kind, &a.Role, &a.Operator, db.JSON(&a.Allow), db.JSON(&a.Deny), &a.CreatedAt)
+	err = row.Scan(&a.ID, &a.Username, &a.DisplayName, &a.Kind, &a.Role, &a.Operator, db.JSON(&a.Allow), db.JSON(&a.Deny), &a.CreatedAt)
 	return a, err
 }
 
@@ -48,9 +49,10 @@ func findAccount(ctx context.Context, h db.Handle, ref string) (Account, error) 
 func holdMembers(ctx context.Context, tx *handler.Tx) error { return tx.DB.Lock(ctx, "members") }
 
 func join(ctx context.Context, tx *db.Tx, a Account) error {
-	return tx.Exec(ctx, `INSERT INTO members (workspace_id, account_id, role, allow_patterns, deny_patterns, joined_at) VALUES (:workspace, ?, ?, ?, ?, ?)
-		ON CONFLICT (workspace_id, account_id) DO UPDATE SET role = excluded.role, allow_patterns = excluded.allow_patterns, deny_patterns = excluded.deny_patterns`,
-		a.ID, string(a.Role), db.JSON(&a.Allow), db.JSON(&a.Deny), db.Now())
+	return tx.Exec(ctx, `INSERT INTO members (workspace_id, account_id, display_name, role, allow_patterns, deny_patterns, joined_at) VALUES (:workspace, ?, ?, ?, ?, ?, ?)
+		ON CONFLICT (workspace_id, account_id) DO UPDATE SET display_name = excluded.display_name,
+			role = excluded.role, allow_patterns = excluded.allow_patterns, deny_patterns = excluded.deny_patterns`,
+		a.ID, a.DisplayName, string(a.Role), db.JSON(&a.Allow), db.JSON(&a.Deny), db.Now())
 }
 
 type roleName op.Role
@@ -83,12 +85,13 @@ func listAccounts() *op.Operation {
 func (m module) updateAccount() *op.Operation {
 	type input struct {
 		byAccount
-		Role roleName `json:"role" doc:"Its role in this workspace."`
+		DisplayName *string  `json:"display_name" is:"max=100" doc:"What colleagues call it, such as Ana Ruiz. Empty text removes it."`
+		Role        roleName `json:"role" doc:"Its role in this workspace."`
 		op.Patterns
 	}
 	return handler.Mutation(administrative(op.Spec{
 		ID: "accounts.update", Route: "PATCH /v1/admin/accounts/{id}", Destructive: true,
-		Summary: "Change an account's role or patterns. An empty list removes the patterns.",
+		Summary: "Change an account's display name, role or patterns. An empty list removes the patterns.",
 		Example: `{"id": "importer", "deny": ["*.delete"]}`, Errors: []fault.Code{fault.NotFound, fault.Conflict},
 	}), func(ctx context.Context, tx *handler.Tx, in input) (Account, error) {
 		if err := invalid(in.Check(tx.Catalog)); err != nil {
@@ -101,6 +104,9 @@ func (m module) updateAccount() *op.Operation {
 		a := before
 		if a.Role = cmp.Or(op.Role(in.Role), a.Role); in.Allow != nil {
 			a.Allow = in.Allow
+		}
+		if in.DisplayName != nil {
+			a.DisplayName = oneLine(*in.DisplayName)
 		}
 		if in.Deny != nil {
 			a.Deny = in.Deny

@@ -22,7 +22,7 @@ type module struct {
 func Operations(service *auth.Service) []*op.Operation {
 	m := module{service, newAttempts()}
 	return []*op.Operation{
-		currentWorkspace(), listMembers(),
+		currentWorkspace(), listMembers(), nameMembers(), m.setDisplayName(),
 		m.setup(), m.login(), m.logout(), currentSession(), m.changePassword(),
 		m.createWorkspace(), listWorkspaces(), m.updateWorkspace(), m.archiveWorkspace(), m.restoreWorkspace(),
 		m.createAccount(), m.addPerson(), getAccount(), listAccounts(), m.updateAccount(), m.deleteAccount(),

@@ -75,10 +75,11 @@ func checkUsername(field, name string) []fault.FieldError {
 
 func (m module) createAccount() *op.Operation {
 	type input struct {
-		Username string   `json:"username" is:"required,max=100" doc:"The account's name. Letter case is ignored."`
-		Password string   `json:"password" is:"secret,min=8,max=256" doc:"Makes it a person's account, which can sign in. Without one it is an agent's."`
-		Role     roleName `json:"role" doc:"Its role in this workspace. By default agent for an agent, member for a person and owner for an operator."`
-		Operator bool     `json:"operator" doc:"Let this person run the instance. For operators."`
+		Username    string   `json:"username" is:"required,max=100" doc:"The account's name. Letter case is ignored."`
+		DisplayName string   `json:"display_name" is:"max=100" doc:"What colleagues call it, such as Ana Ruiz."`
+		Password    string   `json:"password" is:"secret,min=8,max=256" doc:"Makes it a person's account, which can sign in. Without one it is an agent's."`
+		Role        roleName `json:"role" doc:"Its role in this workspace. By default agent for an agent, member for a person and owner for an operator."`
+		Operator    bool     `json:"operator" doc:"Let this person run the instance. For operators."`
 		op.Patterns
 	}
 	return handler.Staged(administrative(op.Spec{
@@ -91,7 +92,7 @@ func (m module) createAccount() *op.Operation {
 		if in.Operator && in.Password == "" {
 			problems = append(problems, fault.Field("password", "is required for an operator"))
 		}
-		d.Account = Account{Username: in.Username, Role: cmp.Or(op.Role(in.Role), op.Agent), Operator: in.Operator, Patterns: in.Patterns}
+		d.Account = Account{Username: in.Username, DisplayName: oneLine(in.DisplayName), Role: cmp.Or(op.Role(in.Role), op.Agent), Operator: in.Operator, Patterns: in.Patterns}
 		if problems != nil || in.Password == "" {
 			return d, invalid(problems)
 		}
@@ -126,8 +127,9 @@ func (m module) createAccount() *op.Operation {
 
 func (m module) addPerson() *op.Operation {
 	type input struct {
-		Username string   `json:"username" is:"required,max=100" doc:"The name of a person who has an account on this instance."`
-		Role     roleName `json:"role" is:"default=member" doc:"Their role in this workspace."`
+		Username    string   `json:"username" is:"required,max=100" doc:"The name of a person who has an account on this instance."`
+		DisplayName string   `json:"display_name" is:"max=100" doc:"What colleagues call them, such as Ana Ruiz."`
+		Role        roleName `json:"role" is:"default=member" doc:"Their role in this workspace."`
 		op.Patterns
 	}
 	return handler.Mutation(administrative(op.Spec{
@@ -145,7 +147,10 @@ func (m module) addPerson() *op.Operation {
 		if err != nil {
 			return Account{}, err
 		}
-		a := Account{ID: p.ID, Username: p.Username, Kind: person, Role: op.Role(in.Role), Operator: p.Operator, Patterns: in.Patterns, CreatedAt: p.CreatedAt}
+		a := Account{
+			ID: p.ID, Username: p.Username, DisplayName: oneLine(in.DisplayName), Kind: person,
+			Role: op.Role(in.Role), Operator: p.Operator, Patterns: in.Patterns, CreatedAt: p.CreatedAt,
+		}
 		if err := cmp.Or(mayGovern(tx.Caller, a), mayWiden(tx, Account{}, a), nameIsFree(ctx, tx, a.Username), p.trustedIn(tx.DB.Workspace())); err != nil {
 			return a, err
 		}

@@ -54,13 +54,14 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 	}
 	var (
 		database   = db.New(cmp.Or(c.Database, c.path("bureau.db")))
+		guard      = network.Guard{Allow: allowed, RootCAs: c.RootCAs}
 		key        = newKey(c, database)
 		callers    = &auth.Service{DB: database, Key: key}
 		records    = newRecords()
 		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), Records: records, MaxUpload: c.MaxUpload}
 		background = job.NewBackground(database, c.Logger)
 		hooks      = webhooks.New(webhooks.Config{
-			DB: database, Background: background, Key: key, Logger: c.Logger, Subjects: subjects(records), Allow: allowed,
+			DB: database, Background: background, Key: key, Logger: c.Logger, Subjects: subjects(records), Guard: guard,
 		})
 		log   = audit.New(database, c.Logger, hooks.Listen)
 		queue = job.NewQueue(job.Config{

@@ -32,25 +32,25 @@ func serveCommand(c *Config) cli.Command {
 				return fault.Newf(fault.BadRequest, "Bureau cannot %v.", err).WithRemediation("Stop what is using the address, or give another with --listen.")
 			}
 			defer listener.Close()
-			c.PublicURL = cmp.Or(strings.TrimRight(c.PublicURL, "/"), addressOf(listener))
+			c.PublicURL = cmp.Or(strings.TrimRight(c.PublicURL, "/"), addressOf(listener, c.scheme()))
 			c.Logger = slog.New(slog.NewJSONHandler(s.Err, nil))
 			a, err := New(*c)
 			if err != nil {
 				return err
 			}
 			defer func() { err = errors.Join(err, a.Close()) }()
-			return a.Serve(ctx, listener, func() { a.greet(ctx, s.Out, addressOf(listener)) })
+			return a.Serve(ctx, listener, func() { a.greet(ctx, s.Out, addressOf(listener, c.scheme())) })
 		},
 	}
 }
 
 // addressOf returns the URL at which this machine reaches a listener.
-func addressOf(listener net.Listener) string {
+func addressOf(listener net.Listener, scheme string) string {
 	address := *listener.Addr().(*net.TCPAddr)
 	if address.IP.IsUnspecified() {
 		address.IP = net.IPv4(127, 0, 0, 1)
 	}
-	return "http://" + address.String()
+	return scheme + "://" + address.String()
 }
 
 // greet says where the server is, and what to do next.

@@ -2,6 +2,7 @@ package app
 
 import (
 	"cmp"
+	"crypto/x509"
 	"fmt"
 	"log/slog"
 	"os"
@@ -32,6 +33,10 @@ type Config struct {
 	TrustedProxies    string
 	ModelMirror       string
 	WebhookAllow      string
+	AllowOrigins      string
+	TLSCert, TLSKey   string
+	// RootCAs, if not nil, replaces the system's for the URLs that callers choose.
+	RootCAs *x509.CertPool
 
 	MaxRequests               int
 	ClientTimeout, RequestTTL time.Duration
@@ -80,6 +85,9 @@ func (c *Config) storeFlags(flags *pflag.FlagSet) {
 func (c *Config) serveFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.Listen, "listen", c.Listen, "The `ADDRESS` to listen on.")
 	flags.StringVar(&c.PublicURL, "public-url", "", "The `URL` at which clients reach the server. By default that of --listen.")
+	flags.StringVar(&c.TLSCert, "tls-cert", "", "A PEM `FILE` with the certificate chain, to serve https. It is read again when it changes.")
+	flags.StringVar(&c.TLSKey, "tls-key", "", "The PEM `FILE` with the private key of --tls-cert.")
+	flags.StringVar(&c.AllowOrigins, "allow-origins", "", "The `ORIGINS` whose pages may call /v1 and /mcp with a token, such as https://app.example.com.")
 	flags.StringVar(&c.TrustedProxies, "trusted-proxies", "", "The `NETWORKS` of proxies whose X-Forwarded-For is believed, such as 127.0.0.1,10.0.0.0/8.")
 	flags.IntVar(&c.RateLimit, "rate-limit", c.RateLimit, "Requests a minute for each workspace; 0 for no limit.")
 	flags.Var((*size)(&c.MaxUpload), "max-upload", "The `SIZE` of the largest upload.")
@@ -94,7 +102,7 @@ func (c *Config) serveFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.RequestTTL, "request-ttl", c.RequestTTL, "How long a stored request can be traced.")
 	flags.DurationVar(&c.Jobs.OutputTTL, "output-ttl", c.Jobs.OutputTTL, "How long a job's outputs last, unless they are attached or kept.")
 	flags.StringVar(&c.ModelMirror, "model-mirror", c.ModelMirror, "The `URL` of a folder that serves the OCR models. By default Tesseract's own, on GitHub.")
-	flags.StringVar(&c.WebhookAllow, "webhook-allow", "", "Private `NETWORKS` that webhooks may reach, such as 10.0.0.0/8.")
+	flags.StringVar(&c.WebhookAllow, "webhook-allow", "", "Private `NETWORKS` that webhooks and OAuth clients' metadata URLs may lead to, such as 10.0.0.0/8.")
 }
 
 // check refuses settings that cannot be meant.

@@ -23,12 +23,16 @@ func (a *App) handler() (http.Handler, error) {
 	if err != nil {
 		return nil, misconfigured("--trusted-proxies cannot be used: %v", err)
 	}
+	origins, err := web.ParseOrigins(a.config.AllowOrigins)
+	if err != nil {
+		return nil, misconfigured("--allow-origins cannot be used: %v", err)
+	}
 	site := web.Site{URL: public}
 	docs := reference.Source{Catalog: a.Catalog, BaseURL: a.BaseURL, Version: version()}
-	api := rest.Handler(rest.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site, MaxUpload: a.config.MaxUpload, Document: docs.OpenAPI()})
+	api := origins.Allow(rest.Handler(rest.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site, MaxUpload: a.config.MaxUpload, Document: docs.OpenAPI()}))
 
 	mux := http.NewServeMux()
-	mux.Handle("/mcp", mcp.Handler(a.mcpConfig(), site))
+	mux.Handle("/mcp", origins.Allow(mcp.Handler(a.mcpConfig(), site)))
 	mux.Handle(console.Root, console.Handler(console.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site}))
 	mux.Handle("GET /{$}", http.RedirectHandler(console.Root, http.StatusFound))
 	authorize.Mount(mux, authorize.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site})

@@ -36,7 +36,7 @@ func (a *App) serveMetrics() (stop func() error, err error) {
 			a.config.Logger.Error("cannot serve metrics", "error", err)
 		}
 	}()
-	a.config.Logger.Info("serving metrics", "url", addressOf(listener)+"/metrics")
+	a.config.Logger.Info("serving metrics", "url", addressOf(listener, "http")+"/metrics")
 	return server.Close, nil
 }
 

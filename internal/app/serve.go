@@ -32,6 +32,10 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 	if err != nil {
 		return err
 	}
+	secure, err := a.config.tlsWrapper()
+	if err != nil {
+		return err
+	}
 	if err := a.DB.Open(ctx); err != nil {
 		return err
 	}
@@ -57,7 +61,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 	group.Go(func() error { a.webhooks.Run(ctx); return nil })
 	a.keepUp(ctx, group)
 	group.Go(func() error {
-		if err := server.Serve(web.Pace(a.config.ClientTimeout).Listener(listener)); !errors.Is(err, http.ErrServerClosed) {
+		if err := server.Serve(secure(web.Pace(a.config.ClientTimeout).Listener(listener))); !errors.Is(err, http.ErrServerClosed) {
 			return err
 		}
 		return nil

@@ -1,4 +1,4 @@
-package webhooks
+package network_test
 
 import (
 	"net/netip"
@@ -9,7 +9,7 @@ import (
 )
 
 // The rule is a pure function: nothing here opens a socket.
-func TestAdmit(t *testing.T) {
+func TestGuardAllows(t *testing.T) {
 	const private = `0.0.0.0 0.1.2.3 127.0.0.1 127.255.0.9 10.0.0.1 172.16.0.1 172.31.255.255 192.168.1.1
 		169.254.0.1 169.254.255.255 100.64.0.1 100.127.255.255 192.0.0.8 192.0.2.1 198.18.0.1 224.0.0.1 240.0.0.1 255.255.255.255
 		:: ::1 fe80::1 fe80::1%eth0 fc00::1 fd12:3456::1 fec0::1 ff02::1 2001:db8::1 2001::1 2001:db8::1%eth0
@@ -29,7 +29,7 @@ func TestAdmit(t *testing.T) {
 		}
 		for addresses, want := range map[string]bool{test.allowed: true, test.refused: false} {
 			for address := range strings.FieldsSeq(addresses) {
-				if got := Networks(allow).Allows(netip.MustParseAddr(address)); got != want {
+				if got := (network.Guard{Allow: allow}).Allows(netip.MustParseAddr(address)); got != want {
 					t.Errorf("with %q allowed, Allows(%s) = %t", test.allow, address, got)
 				}
 			}

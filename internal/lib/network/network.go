@@ -1,9 +1,11 @@
-// Package network reads the IP addresses and ranges that settings and URLs name.
+// Package network reads the IP addresses and ranges that settings and URLs name,
+// and guards the requests that the server makes for its callers.
 package network
 
 import (
 	"fmt"
 	"net/netip"
+	"net/url"
 	"strings"
 )
 
@@ -30,4 +32,15 @@ func IsLocal(host string) bool { return strings.EqualFold(host, "localhost") || 
 func IsLoopback(host string) bool {
 	address, err := netip.ParseAddr(host)
 	return err == nil && address.IsLoopback()
+}
+
+// Alias returns a site's address with the host that a client called it by, if
+// both are this computer at one port, as localhost:8484 and 127.0.0.1:8484 are.
+// For any other host it returns the site's own.
+func Alias(site *url.URL, host string) *url.URL {
+	alias := &url.URL{Scheme: site.Scheme, Host: strings.ToLower(host)}
+	if IsLocal(site.Hostname()) && IsLocal(alias.Hostname()) && alias.Port() == site.Port() && !strings.Contains(host, "%") {
+		return alias
+	}
+	return site
 }

@@ -13,6 +13,7 @@ import (
 
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
+	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -39,24 +40,6 @@ type payload struct {
 		RequestID   string `json:"request_id"`
 		WorkspaceID string `json:"workspace_id"`
 	} `json:"data"`
-}
-
-// newClient returns a client that reaches only public and allowed addresses. It
-// uses no proxy and follows no redirect, since either could lead elsewhere.
-func newClient(allow Networks) *http.Client {
-	return &http.Client{
-		Timeout:       timeout,
-		CheckRedirect: func(*http.Request, []*http.Request) error { return http.ErrUseLastResponse },
-		Transport: &http.Transport{
-			DialContext:            (&net.Dialer{Timeout: timeout, Control: allow.control}).DialContext,
-			TLSHandshakeTimeout:    timeout,
-			ForceAttemptHTTP2:      true,
-			DisableCompression:     true,
-			MaxIdleConnsPerHost:    parallel,
-			IdleConnTimeout:        time.Minute,
-			MaxResponseHeaderBytes: 64 << 10,
-		},
-	}
 }
 
 // send makes one attempt at a delivery.
@@ -113,17 +96,17 @@ var errSealed = errors.New("the secret cannot be opened")
 func reason(err error) string {
 	_, badName := errors.AsType[*net.DNSError](err)
 	_, badCertificate := errors.AsType[*tls.CertificateVerificationError](err)
-	network, _ := errors.AsType[net.Error](err)
+	failure, _ := errors.AsType[net.Error](err)
 	switch {
 	case errors.Is(err, errSealed):
 		return "The secret was sealed with another instance key. Make a new one with webhooks.rotate_secret."
-	case errors.Is(err, errNotPublic):
+	case errors.Is(err, network.ErrNotPublic):
 		return "The endpoint's address is not public. The operator can allow it with 'bureau serve --webhook-allow'."
 	case badName:
 		return "The endpoint's host name was not found."
 	case badCertificate:
 		return "The endpoint's TLS certificate is not valid."
-	case network != nil && network.Timeout():
+	case failure != nil && failure.Timeout():
 		return "The endpoint did not answer within " + timeout.String() + "."
 	default:
 		return "The connection to the endpoint failed."

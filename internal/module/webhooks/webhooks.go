@@ -17,6 +17,7 @@ import (
 
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/job"
+	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -31,8 +32,8 @@ type Config struct {
 	Logger *slog.Logger
 	// Subjects are what endpoints can subscribe to.
 	Subjects []Subject
-	// Allow names the addresses that may be reached although they are not public.
-	Allow Networks
+	// Guard says which addresses events may be sent to.
+	Guard network.Guard
 }
 
 // A Module stores endpoints, queues their events and delivers them.
@@ -48,7 +49,7 @@ type Module struct {
 // New registers the module's workers. Nothing is queued until [Module.Listen]
 // is given to the audit log, and nothing retried until [Module.Run] runs.
 func New(config Config) *Module {
-	m := &Module{Config: config, client: newClient(config.Allow), audit: audit.New(config.DB, config.Logger)}
+	m := &Module{Config: config, client: config.Guard.Client(timeout, parallel), audit: audit.New(config.DB, config.Logger)}
 	job.AddWorker(m.Background, queue, workers, &worker{module: m})
 	m.Background.Every(time.Hour, "webhooks.sweep", m.sweep)
 	return m

@@ -13,6 +13,13 @@ import (
 // A Site is the server's public address, such as https://bureau.example.com.
 type Site struct{ URL *url.URL }
 
+// As returns the site under the name that a request calls it by, where that is
+// only another name for this computer: see [network.Alias].
+func (s Site) As(r *http.Request) Site {
+	s.URL = network.Alias(s.URL, r.Host)
+	return s
+}
+
 // CheckOrigin refuses a request that a browser made for another site's page.
 func (s Site) CheckOrigin(r *http.Request) error {
 	origin := r.Header.Get("Origin")
@@ -23,7 +30,7 @@ func (s Site) CheckOrigin(r *http.Request) error {
 		return nil
 	}
 	return fault.Newf(fault.Forbidden, "Requests from the pages of other sites are refused.").
-		WithRemediation("Call Bureau from a server, or start it with --public-url set to the address that the browser uses.")
+		WithRemediation("Call Bureau from a server, or start it with this page's origin in --allow-origins, or with --public-url set to the address that the browser uses.")
 }
 
 // CheckHost refuses a request that reached a loopback address under a foreign

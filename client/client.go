@@ -104,6 +104,8 @@ type Response struct {
 	// Replayed means that an earlier call or attempt with this key made the
 	// change. Secrets that are shown only once are then null.
 	Replayed bool `json:"replayed"`
+	// Warnings say what the call has dropped, guessed or left undone.
+	Warnings []string `json:"warnings"`
 	// DryRun means that Data is a preview, and nothing was changed.
 	DryRun    bool   `json:"dry_run"`
 	RequestID string `json:"request_id"`

@@ -43,6 +43,8 @@ type Error struct {
 	ExitCode          int          `json:"exit_code,omitempty"`
 	Stderr            string       `json:"stderr,omitempty"`
 
+	// MergedInto names the record that took the place of the one that was not found.
+	MergedInto string `json:"merged_into,omitempty"`
 	// JobID names the job that failed, for a caller that waited for it.
 	JobID string `json:"job_id,omitempty"`
 	// Index is the position of the step that failed in a batch.

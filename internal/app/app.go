@@ -26,6 +26,7 @@ import (
 	"github.com/bureauhq/bureau/internal/module/toolapi"
 	"github.com/bureauhq/bureau/internal/module/webhooks"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/sandbox"
 	"github.com/bureauhq/bureau/internal/store/backup"
 	"github.com/bureauhq/bureau/internal/store/blob"
@@ -58,6 +59,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		key        = newKey(c, database)
 		callers    = &auth.Service{DB: database, Key: key}
 		records    = newRecords()
+		kinds      = record.NewStore(database, records)
 		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), Records: records, MaxUpload: c.MaxUpload}
 		background = job.NewBackground(database, c.Logger)
 		hooks      = webhooks.New(webhooks.Config{
@@ -65,7 +67,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		})
 		log   = audit.New(database, c.Logger, hooks.Listen)
 		queue = job.NewQueue(job.Config{
-			Limits: c.Jobs, DB: database, Background: background, Audit: log, Auth: callers, Key: key, Files: stored, Logger: c.Logger,
+			Limits: c.Jobs, DB: database, Background: background, Catalogs: kinds, Audit: log, Auth: callers, Key: key, Files: stored, Logger: c.Logger,
 			Sandbox: sandbox.Sandbox{Scratch: c.path("scratch"), Models: c.path("models")},
 		})
 	)
@@ -88,7 +90,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		return nil, err
 	}
 	return &App{config: c, webhooks: hooks, Pipeline: dispatch.New(dispatch.Config{
-		Catalog: catalog, DB: database, Auth: callers, Audit: log, Key: key, Queue: queue, BaseURL: c.baseURL(), RateLimit: c.RateLimit,
+		Catalog: kinds.Serve(catalog), Catalogs: kinds, DB: database, Auth: callers, Audit: log, Key: key, Queue: queue, BaseURL: c.baseURL(), RateLimit: c.RateLimit,
 		MaxRequests: c.MaxRequests,
 	})}, nil
 }

@@ -17,7 +17,6 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/store/backup"
-	"github.com/bureauhq/bureau/internal/store/db"
 	"github.com/bureauhq/bureau/internal/transport/cli"
 )
 
@@ -35,10 +34,9 @@ func backupCommand(c *Config) cli.Command {
 				return fault.Exists(args[0], "%s exists already.", args[0]).WithRemediation("Give another name, or add --force to replace it.")
 			}
 			// A mistyped folder must not pass for a store that is empty.
-			if location := cmp.Or(c.Database, c.path("bureau.db")); db.New(location).Dialect() == db.SQLite {
-				if _, err := os.Stat(location); err != nil {
-					return fault.Newf(fault.BadRequest, "There is no database at %s.", location).WithRemediation("Give the server's --data-dir, --database and --blobs.")
-				}
+			if !c.hasStore() {
+				return fault.Newf(fault.BadRequest, "There is no database at %s.", cmp.Or(c.Database, c.path("bureau.db"))).
+					WithRemediation("Give the server's --data-dir, --database and --blobs.")
 			}
 			return onStore(c, s, func(a *App) error { return a.backUp(ctx, s, args[0], withKey) })
 		},

@@ -29,7 +29,10 @@ func (a *App) handler() (http.Handler, error) {
 	}
 	site := web.Site{URL: public}
 	docs := reference.Source{Catalog: a.Catalog, BaseURL: a.BaseURL, Version: version()}
-	api := origins.Allow(rest.Handler(rest.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site, MaxUpload: a.config.MaxUpload, Document: docs.OpenAPI()}))
+	api := origins.Allow(rest.Handler(rest.Config{
+		Invoker: a.Pipeline, Catalog: a.Catalog, Site: site, MaxUpload: a.config.MaxUpload,
+		Document: docs.OpenAPI(), DocumentOf: docs.OpenAPIOf,
+	}))
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", origins.Allow(mcp.Handler(a.mcpConfig(), site)))

@@ -1,6 +1,7 @@
 package app
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"os"
@@ -9,6 +10,7 @@ import (
 	"syscall"
 
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 	"github.com/bureauhq/bureau/internal/transport/cli"
 )
 
@@ -39,6 +41,7 @@ func Run(ctx context.Context, args []string, system cli.System, more ...*op.Oper
 	return cli.Program{
 		Version: version(), Catalog: declared.Catalog, BaseURL: declared.BaseURL, StoreFlags: config.storeFlags,
 		Commands: []cli.Command{serveCommand(&config), backupCommand(&config), restoreCommand(&config), mcpCommand(declared.Catalog), doctorCommand()},
+		HasStore: config.hasStore,
 		Local: func() (op.Invoker, error) {
 			if local == nil {
 				local, err = New(config, more...)
@@ -59,4 +62,11 @@ func version() string {
 		return "dev"
 	}
 	return release
+}
+
+// hasStore reports whether the settings name a database that is there already.
+func (c *Config) hasStore() bool {
+	location := cmp.Or(c.Database, c.path("bureau.db"))
+	_, err := os.Stat(location)
+	return err == nil || db.New(location).Dialect() != db.SQLite
 }

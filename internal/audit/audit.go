@@ -92,10 +92,10 @@ func appendChanges(ctx context.Context, tx *handler.Tx) error {
 	return nil
 }
 
-// lastPlace returns how many changes the request has stored before. Only a job
-// has more than one transaction, and those take turns on the job's row.
+// lastPlace returns how many changes the request has stored before. A request that
+// has several transactions makes them one at a time.
 func lastPlace(ctx context.Context, tx *handler.Tx) (uint64, error) {
-	if tx.Operation.Kind == op.KindMutation {
+	if tx.Operation.Kind == op.KindMutation && !tx.Continues {
 		return 0, nil
 	}
 	first, last := EventsOf(tx.ID)

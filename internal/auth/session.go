@@ -132,5 +132,8 @@ func Person(ctx context.Context, h db.Handle, account, slug string) (*op.Caller,
 		return c, NoWorkspace(slug)
 	}
 	c.Workspace, c.Role, c.Scopes = places[i].Workspace, places[i].Role, op.Scopes()
+	if !c.Role.IsAdmin() { // any other role defines kinds only with a token that an admin gave the scope
+		c.Scopes = op.WorkScopes()
+	}
 	return narrow(c, places[i].Patterns), nil
 }

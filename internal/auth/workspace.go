@@ -12,10 +12,10 @@ import (
 )
 
 // WorkspaceColumns are what [ScanWorkspace] reads, from the table named w.
-const WorkspaceColumns = `w.id, w.slug, w.modules, w.mcp_auth, w.rate_limit, w.quota_bytes, w.created_at, w.archived_at`
+const WorkspaceColumns = `w.id, w.slug, w.modules, w.mcp_auth, w.rate_limit, w.quota_bytes, w.time_zone, w.currency, w.schema_version, w.created_at, w.archived_at`
 
 func workspaceFields(w *op.Workspace) []any {
-	return []any{&w.ID, &w.Slug, db.JSON(&w.Modules), &w.MCPAuth, &w.RateLimit, &w.Quota, &w.CreatedAt, &w.ArchivedAt}
+	return []any{&w.ID, &w.Slug, db.JSON(&w.Modules), &w.MCPAuth, &w.RateLimit, &w.Quota, &w.TimeZone, &w.Currency, &w.SchemaVersion, &w.CreatedAt, &w.ArchivedAt}
 }
 
 // ScanWorkspace reads a row of [WorkspaceColumns].

@@ -8,7 +8,6 @@ import (
 	"context"
 	"math"
 	"net/http"
-	"slices"
 	"sync"
 	"time"
 
@@ -27,7 +26,9 @@ import (
 
 // Config is what a pipeline works with.
 type Config struct {
-	Catalog *op.Catalog
+	// Catalog is the program's, and Catalogs has each workspace's own.
+	Catalog  *op.Catalog
+	Catalogs handler.Catalogs
 	// DB is opened by the first call that needs it.
 	DB    *db.DB
 	Auth  *auth.Service
@@ -88,29 +89,39 @@ func (p *Pipeline) Invoke(ctx context.Context, call op.Call) (result op.Result) 
 
 // Authenticate implements [op.Invoker].
 func (p *Pipeline) Authenticate(ctx context.Context, from op.Origin) *fault.Error {
-	_, failure := p.caller(ctx, from)
+	_, failure := p.authenticated(ctx, from)
 	return failure
 }
 
 // List implements [op.Invoker].
 func (p *Pipeline) List(ctx context.Context, from op.Origin) ([]*op.Operation, *fault.Error) {
-	caller, failure := p.caller(ctx, from)
+	c, failure := p.authenticated(ctx, from)
 	if failure != nil {
 		return nil, failure
 	}
-	return p.usable(caller, from.Interface), nil
+	return c.usable(), nil
 }
 
-func (p *Pipeline) caller(ctx context.Context, from op.Origin) (*op.Caller, *fault.Error) {
+// CatalogOf implements [op.Invoker].
+func (p *Pipeline) CatalogOf(ctx context.Context, from op.Origin) (*op.Catalog, *fault.Error) {
+	c, failure := p.authenticated(ctx, from)
+	if failure != nil {
+		return nil, failure
+	}
+	catalog, err := p.Catalogs.Latest(ctx, c.Caller.Workspace.ID)
+	if err != nil {
+		return nil, c.finish(ctx, err).Err
+	}
+	return catalog, nil
+}
+
+// authenticated returns a call of no operation that has passed the first checks.
+func (p *Pipeline) authenticated(ctx context.Context, from op.Origin) (*call, *fault.Error) {
 	c := p.begin(op.Call{Origin: from})
 	if err := c.authenticate(ctx); err != nil {
 		return nil, c.finish(ctx, err).Err
 	}
-	return c.Caller, nil
-}
-
-func (p *Pipeline) usable(c *op.Caller, on op.Interface) []*op.Operation {
-	return slices.DeleteFunc(slices.Clone(p.Catalog.All()), func(o *op.Operation) bool { return !o.Offered(on) || c.Permit(o) != nil })
+	return c, nil
 }
 
 // A call is one call on its way through the pipeline.
@@ -135,14 +146,9 @@ func (p *Pipeline) begin(sent op.Call) *call {
 	c := &call{p: p, sent: sent}
 	c.Request = handler.Request{
 		ID: ids.New("req"), Origin: sent.Origin, Now: db.Now(), Body: sent.Body, Progress: sent.Progress,
-		Catalog: p.Catalog, BaseURL: p.BaseURL,
+		Jobs: p.Queue, BaseURL: p.BaseURL,
 	}
-	if c.Operation = p.Catalog.ByID(sent.Operation); sent.Operation == "" && sent.Refusal == nil {
-		c.Operation = p.Catalog.ByName(sent.Name)
-	}
-	if c.Operation != nil && !c.Operation.Offered(sent.Interface) {
-		c.Operation = nil
-	}
+	c.useCatalog(p.Catalog)
 	c.event = audit.Request{ID: c.ID, Interface: sent.Interface, Name: sent.Name, Began: time.Now()}
 	return c
 }
@@ -157,6 +163,15 @@ func (c *call) serve(ctx context.Context) error {
 	if err := c.limit(); err != nil {
 		return err
 	}
+	err := c.perform(ctx)
+	for try := 1; try < catalogTries && c.catalogHasChanged(ctx, err); try++ {
+		err = c.perform(ctx)
+	}
+	return err
+}
+
+// perform makes the checks that depend on the catalogue, and then the call.
+func (c *call) perform(ctx context.Context) error {
 	if c.Operation == nil {
 		return c.unknown()
 	}
@@ -207,9 +222,15 @@ func (c *call) authenticate(ctx context.Context) (err error) {
 		return err
 	}
 	if c.sent.Interface == op.MCP {
-		return auth.CheckMCPPolicy(c.Caller)
+		if err := auth.CheckMCPPolicy(c.Caller); err != nil {
+			return err
+		}
 	}
-	return nil
+	catalog, err := c.p.Catalogs.For(ctx, &c.Caller.Workspace)
+	if err == nil {
+		c.useCatalog(catalog)
+	}
+	return err
 }
 
 // needsNoWorkspace reports whether the call must work although the caller's
@@ -249,17 +270,6 @@ func (c *call) limit() error {
 	return fault.RetryAfter(fault.RateLimited, verdict.Reset, "This workspace has made its %d requests for the minute.", limit)
 }
 
-// unknown returns the error for a call that leads to no operation.
-func (c *call) unknown() error {
-	switch {
-	case c.sent.Operation != "":
-		return fault.NoSuch("tool", c.sent.Operation)
-	case c.sent.Refusal != nil:
-		return c.sent.Refusal
-	}
-	return c.sent.Unknown(c.p.usable(c.Caller, c.sent.Interface))
-}
-
 func (c *call) permit() error {
 	if c.Caller.Method == op.BySession && c.sent.Signature == "" && c.Operation.Kind != op.KindQuery {
 		if err := auth.CheckCSRF(c.sent.Origin); err != nil {
@@ -295,6 +305,7 @@ func (c *call) finish(ctx context.Context, err error) op.Result {
 	c.result.RequestID = c.ID
 	if c.result.Err = fault.From(err); err == nil {
 		c.result.Status, c.result.Cookie = cmp.Or(c.result.Status, http.StatusOK), c.Cookie
+		c.result.Warnings = c.Warnings
 	} else {
 		c.result.Status = c.result.Err.Stamp(c.ID, c.BaseURL).Code.Info().HTTPStatus
 		if cause := c.result.Err.Unwrap(); cause != nil {

@@ -58,8 +58,9 @@ type storedResult struct {
 	request string
 	status  int
 	// A write has data, and a run has a job.
-	data json.RawMessage
-	job  string
+	data     json.RawMessage
+	job      string
+	warnings []string
 }
 
 // claim holds the key until the transaction ends, so that concurrent requests
@@ -75,9 +76,9 @@ func (k key) claim(ctx context.Context, tx *handler.Tx) (*storedResult, error) {
 	var first storedResult
 	var fingerprint string
 	var permits []string
-	err := tx.DB.Row(ctx, `SELECT fingerprint, request_id, status, data, job_id, permits FROM idempotency_keys
+	err := tx.DB.Row(ctx, `SELECT fingerprint, request_id, status, data, job_id, permits, warnings FROM idempotency_keys
 		WHERE workspace_id = :workspace AND account_id = ? AND key = ?`, tx.Caller.AccountID, k.text).
-		Scan(&fingerprint, &first.request, &first.status, db.JSON(&first.data), db.Null(&first.job), db.JSON(&permits))
+		Scan(&fingerprint, &first.request, &first.status, db.JSON(&first.data), db.Null(&first.job), db.JSON(&permits), db.JSON(&first.warnings))
 	switch {
 	case errors.Is(err, db.ErrNoRows):
 		return nil, nil
@@ -100,7 +101,7 @@ func (k key) store(ctx context.Context, tx *handler.Tx, r storedResult) error {
 		return nil
 	}
 	data := string(r.data)
-	return tx.DB.Exec(ctx, `INSERT INTO idempotency_keys (workspace_id, account_id, key, fingerprint, request_id, status, data, job_id, permits, created_at)
-		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		tx.Caller.AccountID, k.text, k.fingerprint, tx.ID, r.status, db.Null(&data), db.Null(&r.job), db.JSON(&tx.Permits), tx.Now)
+	return tx.DB.Exec(ctx, `INSERT INTO idempotency_keys (workspace_id, account_id, key, fingerprint, request_id, status, data, job_id, permits, warnings, created_at)
+		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		tx.Caller.AccountID, k.text, k.fingerprint, tx.ID, r.status, db.Null(&data), db.Null(&r.job), db.JSON(&tx.Permits), db.JSON(&tx.Warnings), tx.Now)
 }

@@ -53,7 +53,7 @@ func classOf(o *op.Operation, options op.Options, args schema.Args) CallClass {
 // takeSlot takes a slot for the call, or refuses it at once: a queue would only
 // turn overload into timeouts.
 func (c *call) takeSlot(args schema.Args) error {
-	if c.sent.Host {
+	if c.sent.Host || c.slots != nil {
 		return nil
 	}
 	if c.p.Queue.Draining() {

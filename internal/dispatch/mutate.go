@@ -68,7 +68,7 @@ func (c *call) change(ctx context.Context, tx *handler.Tx, commit handler.Commit
 
 func (c *call) replay(first *storedResult) {
 	c.result.Replayed, c.result.Status, c.result.Data = true, first.status, first.data
-	c.event.ReplayOf = first.request
+	c.event.ReplayOf, c.Warnings = first.request, first.warnings
 }
 
 // rollbackUnlessChanged undoes what was staged, unless its change may have been made.

@@ -3,6 +3,7 @@ package handler
 import (
 	"context"
 	"encoding/json"
+	"fmt"
 	"io"
 	"slices"
 	"time"
@@ -29,12 +30,16 @@ type Request struct {
 	// Progress, if not nil, is told of a job that the request waits for.
 	Progress func(op.JobState)
 
+	// Catalog is the workspace's own.
 	Catalog *op.Catalog
+	// Jobs queues the runs that [Tx.Call] is asked for.
+	Jobs JobStarter
 	// BaseURL is the server's public address, without a final slash.
 	BaseURL string
 
 	// The pipeline reads these after the function has run.
 	Permits  []string   // see Permit
+	Warnings []string   // see Warnf
 	Identity []string   // see Identify
 	Aborts   []func()   // see OnAbort
 	Cookie   *op.Cookie // set by a write that begins or ends a session
@@ -65,6 +70,16 @@ func (r *Request) Permit(id string) error {
 	return nil
 }
 
+// Warnf adds a sentence to the answer's warnings, unless it is there already. Its
+// replay repeats them, and a purge erases them with the answer.
+func (r *Request) Warnf(format string, args ...any) {
+	if warning := fmt.Sprintf(format, args...); len(r.Warnings) < maxWarnings && !slices.Contains(r.Warnings, warning) {
+		r.Warnings = append(r.Warnings, warning)
+	}
+}
+
+const maxWarnings = 100
+
 // Identify adds to what an idempotency key stands for, where the arguments are
 // not the whole input. An upload adds the hash of its bytes.
 func (r *Request) Identify(digest string) { r.Identity = append(r.Identity, digest) }
@@ -81,6 +96,14 @@ type Tx struct {
 	DB *db.Tx
 	// Changes is what the transaction has recorded so far.
 	Changes []Change
+	// Deferred counts the changes that the request will make in further
+	// transactions if this one commits, by their type.
+	Deferred map[string]int
+	// Continues means that the request has stored changes before this transaction.
+	Continues bool
+	// SchemaLocked is the version at which the transaction has locked the
+	// workspace's kinds and fields, or nil.
+	SchemaLocked *int64
 }
 
 // A Change is one thing that a write did. It becomes an audit event.

@@ -96,6 +96,20 @@ func (a *attempt) work(ctx context.Context) (made product, err error) {
 			made, err = product{}, fault.Recovered(value)
 		}
 	}()
+	for {
+		catalog, err := a.q.Catalogs.Latest(ctx, a.workspace)
+		if err != nil {
+			return product{}, err
+		}
+		a.site.Catalog = catalog
+		// Work on records goes on from its checkpoint, under the new definitions.
+		if made, err = a.workOnce(ctx); !errors.Is(err, handler.ErrStaleCatalog) {
+			return made, err
+		}
+	}
+}
+
+func (a *attempt) workOnce(ctx context.Context) (product, error) {
 	o := a.site.Catalog.ByID(a.Tool)
 	if o == nil {
 		return product{}, fault.NoSuch("tool", a.Tool)

@@ -8,6 +8,7 @@ import (
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/auth"
 	"github.com/bureauhq/bureau/internal/file"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/sandbox"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -41,6 +42,7 @@ type Config struct {
 	Limits
 	DB         *db.DB
 	Background *Background
+	Catalogs   handler.Catalogs
 	Audit      *audit.Log
 	Auth       *auth.Service
 	Key        *secret.Key

@@ -114,7 +114,7 @@ func (q *Queue) requestOf(site Site, j Job, caller *op.Caller) *handler.Request 
 	}
 	return &handler.Request{
 		ID: j.RequestID, Operation: o, Caller: caller, Now: db.Now(),
-		DB: q.DB.Read(j.workspace), Catalog: site.Catalog, BaseURL: site.BaseURL,
+		DB: q.DB.Read(j.workspace), Catalog: site.Catalog, Jobs: q, BaseURL: site.BaseURL,
 	}
 }
 

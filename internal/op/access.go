@@ -18,10 +18,14 @@ const (
 	Files    Module = "files"
 	Tools    Module = "tools"
 	Webhooks Module = "webhooks"
+	// Custom holds the kinds of record that a workspace defines for itself.
+	Custom Module = "custom"
 )
 
 // Modules lists the modules that can be turned off.
-func Modules() []Module { return []Module{CRM, Tasks, Activity, Support, Files, Tools, Webhooks} }
+func Modules() []Module {
+	return []Module{CRM, Tasks, Activity, Support, Files, Tools, Webhooks, Custom}
+}
 
 // Read returns the scope for reading the module's data.
 func (m Module) Read() Scope { return Scope(m) + ":read" }
@@ -36,6 +40,7 @@ type Scope string
 const (
 	ToolsRun      Scope = "tools:run"
 	AuditRead     Scope = "audit:read"
+	SchemaWrite   Scope = "schema:write"
 	SettingsAdmin Scope = "settings:admin"
 )
 
@@ -46,7 +51,7 @@ var scopes = func() []Scope {
 			all = append(all, m.Read(), m.Write())
 		}
 	}
-	return append(all, ToolsRun, AuditRead, SettingsAdmin)
+	return append(all, ToolsRun, AuditRead, SchemaWrite, SettingsAdmin)
 }()
 
 // Scopes lists every scope.
@@ -54,7 +59,7 @@ func Scopes() []Scope { return slices.Clone(scopes) }
 
 // Module returns the module that the scope belongs to.
 func (s Scope) Module() Module {
-	if s == "" || s == AuditRead || s == SettingsAdmin {
+	if s == "" || s == AuditRead || s == SchemaWrite || s == SettingsAdmin {
 		return Core
 	}
 	name, _, _ := strings.Cut(string(s), ":")
@@ -62,10 +67,10 @@ func (s Scope) Module() Module {
 }
 
 // Covers reports whether holding s gives the right to other. Writing implies
-// reading.
+// reading, and administering implies defining kinds and fields.
 func (s Scope) Covers(other Scope) bool {
 	module, isWrite := strings.CutSuffix(string(s), ":write")
-	return s == other || isWrite && strings.TrimSuffix(string(other), ":read") == module
+	return s == other || s == SettingsAdmin && other == SchemaWrite || isWrite && strings.TrimSuffix(string(other), ":read") == module
 }
 
 // A Role is an account's standing in one workspace.
@@ -96,7 +101,7 @@ func (r Role) Allows(s Scope) bool {
 }
 
 // WorkScopes lists the scopes that a credential gets by asking for everything:
-// all but [SettingsAdmin], which must be asked for by name.
+// all but [SettingsAdmin] and [SchemaWrite], which must be asked for by name.
 func WorkScopes() []Scope {
-	return slices.DeleteFunc(Scopes(), func(s Scope) bool { return s == SettingsAdmin })
+	return slices.DeleteFunc(Scopes(), func(s Scope) bool { return s == SettingsAdmin || s == SchemaWrite })
 }

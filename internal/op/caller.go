@@ -2,25 +2,9 @@ package op
 
 import (
 	"slices"
-	"time"
 
 	"github.com/bureauhq/bureau/fault"
 )
-
-// A Workspace holds one tenant's data, and the policy over it.
-type Workspace struct {
-	ID         string    `json:"id"`
-	Slug       string    `json:"slug"`
-	Modules    []Module  `json:"modules" doc:"The modules that are on."`
-	MCPAuth    string    `json:"mcp_auth" is:"enum=any|token_only|oauth_only" doc:"Which credentials MCP accepts."`
-	RateLimit  *int      `json:"rate_limit" doc:"Requests a minute; 0 for no limit, null for the server's."`
-	Quota      int64     `json:"quota" doc:"Bytes of files that may be stored; 0 for no limit."`
-	CreatedAt  time.Time `json:"created_at"`
-	ArchivedAt time.Time `json:"archived_at,omitzero"`
-}
-
-// Has reports whether a module is on.
-func (w *Workspace) Has(m Module) bool { return m == Core || slices.Contains(w.Modules, m) }
 
 // AuthMethod is a kind of credential.
 type AuthMethod string

@@ -10,16 +10,18 @@ import (
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
-// A Catalog is every operation that the program has. It never changes.
+// A Catalog is every operation that the program has, or that one workspace has;
+// see [Catalog.Overlay]. It never changes, and is safe for concurrent use.
 type Catalog struct {
-	all          []*Operation
+	declared     []*Operation
 	byID, byName map[string]*Operation
+	overlay
 }
 
 // NewCatalog checks the declarations, each alone and against the others, and
 // reports all that is wrong with them.
 func NewCatalog(operations ...*Operation) (*Catalog, error) {
-	c := &Catalog{all: operations, byID: map[string]*Operation{}, byName: map[string]*Operation{}}
+	c := &Catalog{declared: operations, byID: map[string]*Operation{}, byName: map[string]*Operation{}}
 	routes := map[string]string{}
 	var problems []error
 	for _, o := range operations {
@@ -39,13 +41,36 @@ func NewCatalog(operations ...*Operation) (*Catalog, error) {
 }
 
 // All returns the operations in the order declared. The slice is shared.
-func (c *Catalog) All() []*Operation { return c.all }
+func (c *Catalog) All() []*Operation {
+	if c.all == nil {
+		return c.declared
+	}
+	return c.all()
+}
 
 // ByID returns the operation with the id, or nil.
-func (c *Catalog) ByID(id string) *Operation { return c.byID[id] }
+func (c *Catalog) ByID(id string) *Operation {
+	group, _, _ := strings.Cut(id, ".")
+	if c.own[group] != nil {
+		return c.ownOperation(group, id)
+	}
+	return c.adapt(c.byID[id])
+}
 
 // ByName returns the operation with the MCP name, or nil.
-func (c *Catalog) ByName(name string) *Operation { return c.byName[name] }
+func (c *Catalog) ByName(name string) *Operation {
+	for i := 0; i < len(name) && len(c.own) > 0; i++ {
+		if group := name[:i]; name[i] == '_' && c.own[group] != nil {
+			if o := c.ownOperation(group, group+"."+name[i+1:]); o != nil {
+				return o
+			}
+		}
+	}
+	if o := c.byName[name]; o != nil {
+		return c.ByID(o.ID)
+	}
+	return nil
+}
 
 var mention = regexp.MustCompile(`\b\w+\.\w+\b`)
 

@@ -21,14 +21,21 @@ type Invoker interface {
 	Authenticate(ctx context.Context, from Origin) *fault.Error
 	// List returns the operations that the caller may use on its interface.
 	List(ctx context.Context, from Origin) ([]*Operation, *fault.Error)
+	// CatalogOf returns every operation of the caller's workspace, with those
+	// of the kinds that it has defined.
+	CatalogOf(ctx context.Context, from Origin) (*Catalog, *fault.Error)
 	// Invoke makes one call. It never panics, and its result always has a
 	// request ID.
 	Invoke(ctx context.Context, call Call) Result
 }
 
-// ListName is the name under /v1/operations at which a server answers
-// [Invoker.List] with ids. It is no operation's name, so no pattern refuses it.
-const ListName = "usable"
+// The names under /v1/operations at which a server answers [Invoker.List] with
+// ids, and [Invoker.CatalogOf] with the [Declaration] of each operation that only
+// the workspace has. They are no operation's names, so no pattern refuses them.
+const (
+	ListName    = "usable"
+	CatalogName = "declared"
+)
 
 // Interface names a way of calling Bureau.
 type Interface string
@@ -145,6 +152,8 @@ type Result struct {
 	Replayed bool
 	// DryRun means that Data is a preview, and nothing was changed.
 	DryRun bool
+	// Warnings say what a call that succeeded has dropped, guessed or left undone.
+	Warnings []string
 	// Rate is the workspace's rate limit as the call left it, if one is on.
 	Rate RateState
 	// Cookie, if not nil, is what a browser must hold from now on.
@@ -171,6 +180,9 @@ func (r Result) AppendBody(out []byte) []byte {
 	}
 	if r.Total != nil {
 		out = strconv.AppendInt(append(out, `,"total":`...), *r.Total, 10)
+	}
+	if len(r.Warnings) > 0 {
+		out = append(append(out, `,"warnings":`...), schema.Marshal(r.Warnings)...)
 	}
 	if r.Replayed {
 		out = append(out, `,"replayed":true`...)

@@ -29,6 +29,8 @@ type Operation struct {
 	// Handler is the function. For a tool it is also in Tool, with its own type.
 	Handler Handler
 	Tool    *ToolHandler
+
+	inputFor func(*Catalog, *schema.Field) *schema.Field
 }
 
 // Group is the first half of the id: "contacts", or a tool's category.

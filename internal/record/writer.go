@@ -7,7 +7,6 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
-	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -30,15 +29,7 @@ type Writer struct {
 }
 
 // In returns a writer for the rest of the transaction.
-func (k *Kind) In(tx *handler.Tx) *Writer { return &Writer{kind: k, tx: tx, mode: ModeOf(tx.Origin)} }
-
-// ModeOf says how to read values that the pipeline could not validate itself.
-func ModeOf(origin op.Origin) schema.Mode {
-	if origin.Interface == op.REST {
-		return schema.Strict
-	}
-	return schema.Lenient
-}
+func (k *Kind) In(tx *handler.Tx) *Writer { return &Writer{kind: k, tx: tx, mode: tx.Mode()} }
 
 // An Outcome is what an upsert did.
 type Outcome string

@@ -13,10 +13,11 @@
 //	enum=a|b    the allowed values, matched without regard to case
 //	format=F    one of the Format constants
 //	default=V   what an absent top-level field decodes to
+//	ref=KIND    an id of that kind; see [Field.RefersTo]
 //	secret      never stored or shown in the clear
 //	option      controls the call rather than being its data (if_version)
 //
-// On a list, enum and format apply to the items, and itemmax=N bounds each.
+// On a list, enum, format and ref apply to the items, and itemmax=N bounds each.
 package schema
 
 import (
@@ -41,7 +42,7 @@ const (
 // Format refines a type.
 type Format string
 
-// The formats. All but Bytes and Seconds are of strings.
+// The formats. All but Bytes, Seconds and Money are of strings.
 const (
 	Email    Format = "email"
 	URL      Format = "uri"       // http or https
@@ -49,6 +50,8 @@ const (
 	DateTime Format = "date-time" // RFC 3339, normalised to UTC
 	File     Format = "file"      // a file's id on a server, its path when local
 	Text     Format = "text"      // may run to several lines
+	Phone    Format = "phone"     // as people write it
+	Money    Format = "money"     // an integer of minor units, in the currency beside it
 	Bytes    Format = "bytes"     // an integer that flags and models may write as 2MB
 	Seconds  Format = "seconds"   // a number that flags and models may write as 1:30
 )
@@ -60,6 +63,12 @@ type Field struct {
 	Doc    string
 	Type   Type
 	Format Format
+	// OrDate lets a [DateTime] be a bare date too. That is passed on as it is,
+	// since only the operation knows the zone.
+	OrDate bool
+	// RefersTo says what an id must name: a kind of record, or else [AnyRecord],
+	// [Accounts] or [Files]. It informs pickers and suggestions, and checks nothing.
+	RefersTo string
 
 	Required bool
 	Secret   bool
@@ -80,6 +89,13 @@ type Field struct {
 	// Title names an object's type, so that documents can share it.
 	Title string
 }
+
+// What [Field.RefersTo] may name besides a kind of record.
+const (
+	AnyRecord = "*"
+	Accounts  = "accounts"
+	Files     = "files"
+)
 
 // ClearField is the name of the list through which an update empties fields.
 // In an object that has it, strict binding reads null as an entry in the list.
@@ -128,4 +144,17 @@ func (f *Field) Replacing(member *Field) *Field {
 // IsFile reports whether f holds a file or a list of files.
 func (f *Field) IsFile() bool {
 	return f.Format == File || f.Type == Array && f.Items.Format == File
+}
+
+// WithEnum returns a copy of the object in which a member, or each of its items,
+// must be one of the values.
+func (f *Field) WithEnum(name string, values []string) *Field {
+	member := f.Lookup(name).Clone()
+	if member.Type == Array {
+		member.Items = member.Items.Clone()
+		member.Items.Enum = values
+	} else {
+		member.Enum = values
+	}
+	return f.Replacing(member)
 }

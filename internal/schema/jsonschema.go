@@ -59,7 +59,7 @@ func (f *Field) JSONSchema() *JSONSchema {
 // document uses it to add references and nulls.
 func (f *Field) JSONSchemaWith(child func(*Field) *JSONSchema) *JSONSchema {
 	s := &JSONSchema{Type: f.Type, Description: f.Doc, Enum: f.Enum, Default: f.Default}
-	if formats[f.Format].read != nil {
+	if formats[f.Format].read != nil && !f.OrDate {
 		s.Format = f.Format
 	}
 	switch f.Type {

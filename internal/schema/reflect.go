@@ -118,6 +118,8 @@ func (f *Field) apply(rule string) (err error) {
 		item.Max, err = bound(value)
 	case "enum":
 		item.Enum = strings.Split(value, "|")
+	case "ref":
+		item.RefersTo = value
 	case "format":
 		item.Format = Format(value)
 		if _, ok := formats[item.Format]; !ok {

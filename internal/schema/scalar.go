@@ -32,6 +32,11 @@ func (b *binder) text(f *Field, path, s string) string {
 		}
 		return choice
 	}
+	if f.OrDate {
+		if day, ok := formats[Date].read(strings.TrimSpace(s)); ok {
+			return day
+		}
+	}
 	if format := formats[f.Format]; format.read != nil && s != "" {
 		canonical, ok := format.read(strings.TrimSpace(s))
 		if ok {
@@ -78,6 +83,8 @@ var formats = map[Format]struct {
 }{
 	File:    {},
 	Text:    {},
+	Phone:   {},
+	Money:   {},
 	Bytes:   {},
 	Seconds: {},
 	Email: {"an email address, such as name@example.com", func(s string) (string, bool) {

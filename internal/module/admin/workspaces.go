@@ -6,11 +6,13 @@ import (
 	"net/http"
 	"regexp"
 	"slices"
+	"strings"
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/currency"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -53,11 +55,24 @@ func (moduleName) Describe() *schema.Field { return choice(op.Modules()...) }
 type policy struct {
 	Modules   []moduleName `json:"modules" doc:"The modules that are on; all others are turned off."`
 	MCPAuth   string       `json:"mcp_auth" is:"enum=any|token_only|oauth_only" doc:"Which credentials MCP accepts."`
+	TimeZone  string       `json:"time_zone" is:"max=100" doc:"The zone of its days, weeks and months, such as Europe/Berlin. UTC until set."`
+	Currency  string       `json:"currency" is:"max=3" doc:"The ISO 4217 code for amounts that name none. USD until set."`
 	Quota     *int64       `json:"quota" is:"min=0,format=bytes" doc:"Bytes of files that may be stored; 0 for no limit. For operators."`
 	RateLimit *int         `json:"rate_limit" is:"min=-1,max=1000000000" doc:"Requests a minute; 0 for no limit, -1 for the server's. For operators."`
 }
 
+func (p policy) check() (problems []fault.FieldError) {
+	if _, known := op.LoadZone(p.TimeZone); !known {
+		problems = append(problems, fault.Field("time_zone", "must name a time zone, such as Europe/Berlin or UTC"))
+	}
+	if p.Currency != "" && !currency.Valid(p.Currency) {
+		problems = append(problems, fault.Field("currency", "must be an ISO 4217 code, such as USD or EUR"))
+	}
+	return problems
+}
+
 func (p policy) applyTo(w *op.Workspace) {
+	w.TimeZone, w.Currency = cmp.Or(p.TimeZone, w.TimeZone), cmp.Or(strings.ToUpper(p.Currency), w.Currency)
 	if p.Modules != nil {
 		w.Modules = slices.DeleteFunc(op.Modules(), func(m op.Module) bool { return !slices.Contains(p.Modules, moduleName(m)) })
 	}
@@ -80,12 +95,17 @@ func (m module) createWorkspace() *op.Operation {
 		Summary: "Create a workspace that you own, with every module on unless you say otherwise.",
 		Example: `{"slug": "acme"}`, Errors: []fault.Code{fault.Conflict},
 	}), func(ctx context.Context, tx *handler.Tx, in workspaceInput) (op.Workspace, error) {
-		w := op.Workspace{ID: ids.New("ws"), Slug: in.Slug, Modules: op.Modules(), MCPAuth: "any", CreatedAt: tx.Now}
+		w := op.Workspace{ID: ids.New("ws"), Slug: in.Slug, Modules: op.Modules(), MCPAuth: "any", TimeZone: "UTC", Currency: "USD", CreatedAt: tx.Now}
+		problems := in.check()
 		if in.applyTo(&w); !slugForm.MatchString(in.Slug) {
-			return w, fault.InvalidFields(fault.Field("slug", "must be lower-case letters, digits and dashes, not starting with a dash"))
+			problems = append(problems, fault.Field("slug", "must be lower-case letters, digits and dashes, not starting with a dash"))
 		}
-		made, err := tx.DB.In(w.ID).Affect(ctx, `INSERT INTO workspaces (id, slug, modules, mcp_auth, rate_limit, quota_bytes, created_at)
-			VALUES (:workspace, ?, ?, ?, ?, ?, ?) ON CONFLICT (slug) DO NOTHING`, w.Slug, db.JSON(&w.Modules), w.MCPAuth, w.RateLimit, w.Quota, w.CreatedAt)
+		if err := invalid(problems); err != nil {
+			return w, err
+		}
+		made, err := tx.DB.In(w.ID).Affect(ctx, `INSERT INTO workspaces (id, slug, modules, mcp_auth, rate_limit, quota_bytes, time_zone, currency, created_at)
+			VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?) ON CONFLICT (slug) DO NOTHING`,
+			w.Slug, db.JSON(&w.Modules), w.MCPAuth, w.RateLimit, w.Quota, w.TimeZone, w.Currency, w.CreatedAt)
 		if err != nil {
 			return w, err
 		}
@@ -120,12 +140,15 @@ func listWorkspaces() *op.Operation {
 func (m module) updateWorkspace() *op.Operation {
 	return handler.Mutation(administrative(op.Spec{
 		ID: "workspaces.update", Route: "PATCH /v1/admin/workspaces/{slug}", Destructive: true,
-		Summary: "Change a workspace's modules, MCP policy, quota or rate limit.",
+		Summary: "Change a workspace's modules, time zone, currency, MCP policy, quota or rate limit.",
 		Example: `{"slug": "default", "mcp_auth": "any"}`,
 	}), func(ctx context.Context, tx *handler.Tx, in workspaceInput) (op.Workspace, error) {
 		if (in.Quota != nil || in.RateLimit != nil) && !tx.Caller.IsOperator() {
 			return op.Workspace{}, fault.Newf(fault.Forbidden, "Only an operator may set a quota or a rate limit.").
 				WithRemediation("Leave out quota and rate_limit, or ask an operator of this instance.")
+		}
+		if err := invalid(in.check()); err != nil {
+			return op.Workspace{}, err
 		}
 		return m.changeWorkspace(ctx, tx, in.Slug, "workspace.updated", in.applyTo)
 	})
@@ -166,6 +189,7 @@ func (m module) changeWorkspace(ctx context.Context, tx *handler.Tx, slug, event
 	w := before
 	change(&w)
 	record(m, tx, handler.Change{Type: event, SubjectID: w.ID, Guard: guard}, &before, &w)
-	return w, tx.DB.In(w.ID).Exec(ctx, `UPDATE workspaces SET modules = ?, mcp_auth = ?, rate_limit = ?, quota_bytes = ?, archived_at = ? WHERE id = :workspace`,
-		db.JSON(&w.Modules), w.MCPAuth, w.RateLimit, w.Quota, w.ArchivedAt)
+	return w, tx.DB.In(w.ID).Exec(ctx, `UPDATE workspaces SET modules = ?, mcp_auth = ?, rate_limit = ?, quota_bytes = ?, time_zone = ?, currency = ?,
+		archived_at = ? WHERE id = :workspace`,
+		db.JSON(&w.Modules), w.MCPAuth, w.RateLimit, w.Quota, w.TimeZone, w.Currency, w.ArchivedAt)
 }

@@ -84,19 +84,7 @@ func (b Batch) run(ctx context.Context, tx *handler.Tx, o *op.Operation, input s
 	if len(problems) > 0 {
 		return nil, fault.InvalidFields(problems...)
 	}
-	// Binding to Input, not Args, refuses the options that belong to the whole batch.
-	args, problems, err := o.Input.Bind(input.JSON(), nil, record.ModeOf(tx.Origin))
-	if err != nil {
-		return nil, err
-	}
-	if len(problems) > 0 {
-		return nil, fault.InvalidFields(problems...)
-	}
-	commit, err := o.Handler.(handler.StageFunc)(ctx, tx.Request, args)
-	if err != nil {
-		return nil, err
-	}
-	answer, err := commit(ctx, tx)
+	answer, err := tx.Call(ctx, o.ID, input.JSON())
 	return answer.Data, err
 }
 

@@ -1,11 +1,10 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
 	"hash/maphash"
 	"slices"
-	"time"
-	_ "time/tzdata" // time_zone must work where the system has no zone files
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
@@ -26,8 +25,8 @@ const (
 type importInput struct {
 	Input       op.File           `json:"input" is:"required" doc:"A CSV, TSV, XLSX, JSON, JSON Lines, Markdown or vCard file."`
 	Mapping     map[string]string `json:"mapping" is:"max=2000" doc:"Column name to field, or to 'skip', such as {\"Kunde\": \"name\"}. Other columns are mapped by their headings."`
-	TimeZone    string            `json:"time_zone" is:"max=100,default=UTC" doc:"The zone of times that name none, such as Europe/Berlin."`
-	Currency    string            `json:"currency" is:"min=3,max=3,default=USD" doc:"The currency of amounts that name none."`
+	TimeZone    string            `json:"time_zone" is:"max=100" doc:"The zone of times that name none, such as Europe/Berlin. Default: the workspace's."`
+	Currency    string            `json:"currency" is:"min=3,max=3" doc:"The currency of amounts that name none. Default: the workspace's."`
 	MaxProblems int               `json:"max_problems" is:"min=1,max=10000,default=100" doc:"The most problems to list. All failed rows are counted."`
 	tabular.Options
 }
@@ -75,8 +74,8 @@ type importer struct {
 
 func (im *importer) run(ctx context.Context, k *record.Kind, in importInput) (Report, error) {
 	r := im.work.Request()
-	zone, err := time.LoadLocation(in.TimeZone)
-	if err != nil || zone == time.Local {
+	zone, known := op.LoadZone(cmp.Or(in.TimeZone, r.Caller.Workspace.TimeZone))
+	if !known {
 		return Report{}, fault.InvalidParam("time_zone", "must name a time zone, such as Europe/Berlin or UTC")
 	}
 	custom, err := k.CustomFields(ctx, r.DB)
@@ -97,7 +96,7 @@ func (im *importer) run(ctx context.Context, k *record.Kind, in importInput) (Re
 	if !ok {
 		profile = plainProfile(k)
 	}
-	im.plan = &plan{kind: k, profile: profile, table: t, targets: targetsOf(im.engine, k, profile, custom), stamps: stamps{}, zone: zone, currency: in.Currency}
+	im.plan = &plan{kind: k, profile: profile, table: t, targets: targetsOf(im.engine, k, profile, custom), stamps: stamps{}, zone: zone, currency: cmp.Or(in.Currency, r.Caller.Workspace.Currency)}
 	im.seen, im.seed = map[uint64]sighting{}, maphash.MakeSeed()
 	im.done = checkpoint{Counts: Counts{Problems: []Problem{}}, Unused: make([]int, len(t.Columns))}
 	if err := im.assign(in.Mapping); err != nil {

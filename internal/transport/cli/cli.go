@@ -32,6 +32,8 @@ type Program struct {
 	// Local returns the Invoker of that store. It is called after the flags are
 	// parsed, and only if no server is named.
 	Local func() (op.Invoker, error)
+	// HasStore reports whether that store exists, without making it.
+	HasStore func() bool
 	// BaseURL is where the docs are served, for errors that no server stamped.
 	BaseURL string
 }
@@ -71,6 +73,10 @@ func (p Program) Run(ctx context.Context, args []string, system System) (code in
 		}
 	}()
 	root := s.root(args)
+	if catalog := s.workspaceCatalog(ctx, root, args); catalog != nil {
+		s.program.Catalog = catalog
+		root = s.root(args)
+	}
 	if command, _, err := root.Find(args); err == nil {
 		s.declareUnknown(command, args)
 	}
@@ -186,6 +192,9 @@ func (s *Session) unknownCommand(menu *cobra.Command, words []string) error {
 	if meant == nil {
 		typed := append(path, words...)
 		meant = schema.Suggest(strings.Join(typed[:min(2, len(typed))], " "), all, 3)
+	}
+	if meant == nil && len(path) == 0 && s.unasked != nil { // it may be one of the workspace's kinds
+		return s.unasked
 	}
 	if meant != nil {
 		return e.WithRemediation("Try 'bureau %s', or see '%s --help'.", strings.Join(meant, "' or 'bureau "), menu.CommandPath())

@@ -30,6 +30,8 @@ type Session struct {
 	parsed bool
 	// unknown names the flags that were declared only because they were given.
 	unknown []string
+	// unasked is why the workspace could not be asked for its own commands.
+	unasked *fault.Error
 }
 
 // Server returns the URL given with --server, or "".
@@ -92,6 +94,9 @@ func (s *Session) printJSON(result op.Result) error {
 }
 
 func (s *Session) noteOutcome(result op.Result) {
+	for _, warning := range result.Warnings {
+		fmt.Fprintln(s.Err, "warning:", inert(warning))
+	}
 	if result.DryRun {
 		s.Notef("This was a dry run: nothing was changed.")
 	}

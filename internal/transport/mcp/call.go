@@ -40,9 +40,8 @@ func (s *server) callTool(ctx context.Context, p *peer, name string, args json.R
 	isWrapper := name == callRead || name == callWrite
 	if isWrapper {
 		call = unwrap(name, args)
-		call.Name = s.Catalog.Reword(call.Name, op.MCP) // remedies mention operations by id
 	}
-	o := s.Catalog.ByName(call.Name)
+	o := s.find(ctx, p, &call, isWrapper)
 	if o == nil || !o.Offered(op.MCP) {
 		result := s.invoke(ctx, p, call)
 		if !isWrapper && errors.Is(result.Err, fault.ToolNotFound) {
@@ -61,6 +60,25 @@ func (s *server) callTool(ctx context.Context, p *peer, name string, args json.R
 		return s.callLocal(ctx, p, o, call), nil
 	}
 	return s.render(ctx, p, o, s.invoke(ctx, p, call)), nil
+}
+
+// find returns the operation that a call names, or nil. Only a name that the
+// program lacks is looked for among the workspace's own, since that opens the store.
+func (s *server) find(ctx context.Context, p *peer, call *op.Call, takesID bool) *op.Operation {
+	in := func(catalog *op.Catalog) *op.Operation {
+		if takesID { // remedies mention operations by id
+			call.Name = catalog.Reword(call.Name, op.MCP)
+		}
+		return catalog.ByName(call.Name)
+	}
+	if o := in(s.Catalog); o != nil || call.Refusal != nil {
+		return o
+	}
+	catalog, failure := s.Invoker.CatalogOf(ctx, p.origin)
+	if failure != nil {
+		return nil // the call will meet the same failure
+	}
+	return in(catalog)
 }
 
 // unwrap returns the call that call_read or call_write was asked to make.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"slices"
 	"strings"
+	"sync"
 
 	sdk "github.com/modelcontextprotocol/go-sdk/mcp"
 
@@ -56,6 +57,14 @@ func (s *server) describeAll() map[string]tool {
 	return tools
 }
 
+// toolOf describes an operation, afresh only if it is a workspace's own.
+func (s *server) toolOf(o *op.Operation) tool {
+	if s.Catalog.ByID(o.ID) == o {
+		return s.tools()[o.ID]
+	}
+	return s.describe(o)
+}
+
 func (s *server) describe(o *op.Operation) tool {
 	args, readOnly, destructive := o.Args, o.Kind == op.KindQuery, o.Destructive
 	naming := " Name a stored file by its id (file_…)."
@@ -106,26 +115,27 @@ func (s *server) choose(usable []*op.Operation, toolsets []string) []tool {
 		var tools []tool
 		for _, o := range usable {
 			if wanted(o) {
-				tools = append(tools, s.tools()[o.ID])
+				tools = append(tools, s.toolOf(o))
 			}
 		}
 		return tools
 	}
 	isFinder := func(o *op.Operation) bool { return o.ID == searchOperation || o.ID == describeOperation }
-	everything, finders := pick(func(*op.Operation) bool { return true }), pick(isFinder)
+	everything := sync.OnceValue(func() []tool { return pick(func(*op.Operation) bool { return true }) })
+	finders := pick(isFinder)
 	searchable := len(finders) == 2
 	if searchable {
 		finders = append(finders, s.tools()[callRead], s.tools()[callWrite])
 	}
 	switch {
 	case slices.Contains(toolsets, allToolsets):
-		return everything
+		return everything()
 	case len(toolsets) > 0:
 		return append(finders, pick(func(o *op.Operation) bool {
 			return !isFinder(o) && (slices.Contains(toolsets, o.Group()) || slices.Contains(toolsets, string(o.Module)))
 		})...)
-	case !searchable || len(withinBudget(everything)) == len(everything):
-		return everything
+	case !searchable || len(usable) <= maxListed && len(withinBudget(everything())) == len(usable):
+		return everything()
 	default:
 		return withinBudget(append(finders, pick(func(o *op.Operation) bool { return s.everyday(o) && !isFinder(o) })...))
 	}
@@ -151,7 +161,7 @@ func withinBudget(tools []tool) []tool {
 // readToolsets checks the names of toolsets, given alone or separated by
 // commas. A toolset is a module, or the first half of an id.
 func readToolsets(catalog *op.Catalog, given []string) ([]string, error) {
-	known := []string{allToolsets}
+	known := []string{allToolsets, string(op.Custom)}
 	for _, o := range catalog.All() {
 		if o.Offered(op.MCP) {
 			known = append(known, string(o.Module), o.Group())

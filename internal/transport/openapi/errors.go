@@ -62,6 +62,8 @@ func (b *builder) httpError(row fault.Info) *schema.JSONSchema {
 		optional = slices.Concat(row.Fields, optional)
 	case row.Code == fault.InvalidInput:
 		optional = append(optional, "field_errors")
+	case row.Code == fault.ResourceNotFound:
+		required, optional = slices.Concat(required, row.Fields), append(optional, "merged_into")
 	case !row.Tagged:
 		required = slices.Concat(required, row.Fields)
 	}

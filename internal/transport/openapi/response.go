@@ -91,17 +91,18 @@ func streams(o *op.Operation) map[int]response {
 
 // body is what [op.Result.AppendBody] writes beside the data.
 type body struct {
-	NextCursor string `json:"next_cursor" doc:"Pass it as cursor for the next page. The last page has none."`
-	Total      int64  `json:"total" doc:"The size of the whole list, if count was given."`
-	Replayed   bool   `json:"replayed" doc:"An earlier call with this idempotency key made the change."`
-	DryRun     bool   `json:"dry_run" doc:"The data is a preview, and nothing was changed."`
-	RequestID  string `json:"request_id"`
+	NextCursor string   `json:"next_cursor" doc:"Pass it as cursor for the next page. The last page has none."`
+	Total      int64    `json:"total" doc:"The size of the whole list, if count was given."`
+	Warnings   []string `json:"warnings" doc:"What the call has dropped, guessed or left undone."`
+	Replayed   bool     `json:"replayed" doc:"An earlier call with this idempotency key made the change."`
+	DryRun     bool     `json:"dry_run" doc:"The data is a preview, and nothing was changed."`
+	RequestID  string   `json:"request_id"`
 }
 
 // envelope describes the body of a success, which may have the members named.
 func envelope(data *schema.JSONSchema, beside ...string) *schema.JSONSchema {
 	s := &schema.JSONSchema{Type: schema.Object, Required: []string{"data", "request_id"}, Properties: schema.Properties{{Name: "data", Schema: data}}}
-	for _, name := range append(beside, "request_id") {
+	for _, name := range append(beside, "warnings", "request_id") {
 		s.Properties = append(s.Properties, schema.Property{Name: name, Schema: schema.For[body]().Lookup(name).JSONSchema()})
 	}
 	return s

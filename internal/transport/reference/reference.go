@@ -35,6 +35,11 @@ func (s Source) OpenAPI() http.Handler {
 	return serve("application/json", func() []byte { return openapi.Document(s.Catalog, s.BaseURL, s.Version) })
 }
 
+// OpenAPIOf returns the OpenAPI document of a workspace's own catalogue.
+func (s Source) OpenAPIOf(catalog *op.Catalog) json.RawMessage {
+	return openapi.Document(catalog, s.BaseURL, s.Version)
+}
+
 // ErrorsPage serves the page that each error's docs_url points into.
 func (s Source) ErrorsPage() http.Handler {
 	return serve("text/html; charset=utf-8", func() []byte {

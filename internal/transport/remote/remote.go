@@ -5,6 +5,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"errors"
 	"slices"
 	"time"
 
@@ -26,7 +27,7 @@ type Invoker struct {
 }
 
 // New returns an Invoker for the server at a base URL. The catalogue is this
-// program's own, and operations that it lacks cannot be called.
+// program's own; the server tells of the kinds that a workspace has added to it.
 func New(server string, catalog *op.Catalog) *Invoker { return &Invoker{server, catalog} }
 
 func (v *Invoker) client(from op.Origin) *client.Client {
@@ -47,9 +48,27 @@ func (v *Invoker) List(ctx context.Context, from op.Origin) ([]*op.Operation, *f
 	if failure != nil {
 		return nil, failure
 	}
-	return slices.DeleteFunc(slices.Clone(v.catalog.All()), func(o *op.Operation) bool {
+	catalog, failure := v.CatalogOf(ctx, from)
+	if failure != nil {
+		return nil, failure
+	}
+	return slices.DeleteFunc(slices.Clone(catalog.All()), func(o *op.Operation) bool {
 		return !slices.Contains(served, o.ID) || from.Patterns.Permit(o) != nil
 	}), nil
+}
+
+// CatalogOf implements [op.Invoker].
+func (v *Invoker) CatalogOf(ctx context.Context, from op.Origin) (*op.Catalog, *fault.Error) {
+	var declarations []op.Declaration
+	err := v.client(from).Call(ctx, op.CatalogName, nil, &declarations)
+	if err != nil && !errors.Is(err, fault.ToolNotFound) { // which is an older server's answer
+		return nil, fault.From(err)
+	}
+	own := make([]*op.Operation, len(declarations))
+	for i, d := range declarations {
+		own[i] = d.Operation()
+	}
+	return v.catalog.Overlay(v.catalog.Model(), op.Groups(own)...), nil
 }
 
 // usable returns the ids of the operations that the client's token may use.
@@ -86,17 +105,24 @@ func (v *Invoker) Invoke(ctx context.Context, call op.Call) (result op.Result) {
 
 // vet finds a call's operation, or says why the call must not be sent.
 func (v *Invoker) vet(ctx context.Context, call *op.Call) (*op.Operation, error) {
-	o := v.catalog.ByID(call.Operation)
+	catalog := v.catalog
+	if catalog.ByID(call.Operation) == nil && catalog.ByName(call.Name) == nil && (call.Operation != "" || call.Refusal == nil) {
+		var failure *fault.Error
+		if catalog, failure = v.CatalogOf(ctx, call.Origin); failure != nil {
+			return nil, failure
+		}
+	}
+	o := catalog.ByID(call.Operation)
 	switch {
 	case call.Operation == "" && call.Refusal != nil:
 		return nil, call.Refusal
 	case call.Operation == "":
-		if o = v.catalog.ByName(call.Name); o == nil || !o.Offered(call.Interface) {
+		if o = catalog.ByName(call.Name); o == nil || !o.Offered(call.Interface) {
 			listed, _ := v.List(ctx, call.Origin) // suggestions are a courtesy
 			return nil, call.Unknown(listed)
 		}
 	case o == nil:
-		return nil, fault.NoSuch("tool", call.Operation)
+		return nil, fault.NoSuch("operation", call.Operation)
 	}
 	if err := cmp.Or(call.Patterns.Permit(o), call.Permit(o)); err != nil {
 		return nil, err
@@ -130,7 +156,7 @@ func invoke(ctx context.Context, c *client.Client, r client.Request) op.Result {
 		return result
 	}
 	result.RequestID, result.Status = response.RequestID, response.Status
-	result.Replayed, result.DryRun = response.Replayed, response.DryRun
+	result.Replayed, result.DryRun, result.Warnings = response.Replayed, response.DryRun, response.Warnings
 	result.Answer = op.Answer{Data: response.Data, NextCursor: response.NextCursor, Total: response.Total}
 	if s := response.Stream; s != nil {
 		result.Stream = &op.Stream{Name: s.Name, MIME: s.MIME, Size: s.Size, SHA256: s.SHA256, Content: s}

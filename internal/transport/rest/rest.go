@@ -4,15 +4,14 @@
 package rest
 
 import (
+	"encoding/json"
 	"errors"
 	"net/http"
 	"path"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/transport/web"
 )
 
@@ -23,8 +22,10 @@ type Config struct {
 	Site    web.Site
 	// MaxUpload lets an upload that declares a larger size be refused unread.
 	MaxUpload int64
-	// Document serves the OpenAPI document.
-	Document http.Handler
+	// Document serves the OpenAPI document of the program, and DocumentOf returns
+	// that of a workspace's catalogue.
+	Document   http.Handler
+	DocumentOf func(*op.Catalog) json.RawMessage
 }
 
 type handler struct {
@@ -45,10 +46,14 @@ func Handler(config Config) http.Handler {
 			h.routes.Handle("PUT "+path, route)
 		}
 	}
+	for _, template := range h.Catalog.Model().Templates() {
+		h.routes.Handle(template.Route, h.declared(template))
+	}
 	h.routes.HandleFunc("POST /v1/tools/{id}/run", h.tool)
 	h.routes.HandleFunc("POST /v1/operations/{name}", h.named)
-	h.routes.HandleFunc("POST /v1/operations/"+op.ListName, h.usable)
-	h.routes.Handle("GET /v1/openapi.json", h.Document)
+	h.routes.HandleFunc("POST /v1/operations/"+op.ListName, h.describe(h.usable))
+	h.routes.HandleFunc("POST /v1/operations/"+op.CatalogName, h.describe(h.own))
+	h.routes.HandleFunc("GET /v1/openapi.json", h.document)
 	h.routes.HandleFunc(anyRoute, h.stray)
 	return h
 }
@@ -63,11 +68,18 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	h.routes.ServeHTTP(w, r)
 }
 
-// declared serves an operation at its own route.
+// declared serves an operation at its own route, or a template for any kind.
 func (h *handler) declared(o *op.Operation) http.HandlerFunc {
 	wildcards := o.PathFields()
+	verb, isTemplate := strings.CutPrefix(o.ID, op.AnyKind)
+	if isTemplate {
+		wildcards = wildcards[1:] // the kind is no argument
+	}
 	return func(w http.ResponseWriter, r *http.Request) {
 		call := h.read(w, r, o)
+		if isTemplate {
+			call.Operation = r.PathValue("kind") + verb
+		}
 		for _, name := range wildcards {
 			call.Text[name] = append(call.Text[name], r.PathValue(name))
 		}
@@ -97,30 +109,13 @@ func (h *handler) named(w http.ResponseWriter, r *http.Request) {
 	call := newCall(r)
 	if o := h.Catalog.ByName(name); o != nil && o.Offered(call.Interface) {
 		call = h.read(w, r, o)
+	} else if catalog, failure := h.Invoker.CatalogOf(r.Context(), call.Origin); failure != nil {
+		call.Refusal = loggedError{failure}
+	} else if o := catalog.ByName(name); o != nil && o.Offered(call.Interface) {
+		call = h.read(w, r, o)
 	}
 	call.Name = name
 	h.invoke(w, r, call)
-}
-
-// usable tells a bridge what tools/list would tell its caller at /mcp, even one
-// whose patterns refuse operations.list.
-func (h *handler) usable(w http.ResponseWriter, r *http.Request) {
-	if err := h.Site.CheckOrigin(r); err != nil {
-		h.refuse(w, r, err)
-		return
-	}
-	usable, failure := h.Invoker.List(r.Context(), newCall(r).Origin)
-	if failure != nil {
-		web.Fail(w, failure)
-		return
-	}
-	listed := make([]string, len(usable))
-	for i, o := range usable {
-		listed[i] = o.ID
-	}
-	result := op.Result{RequestID: ids.New("req"), Answer: op.Answer{Data: schema.Marshal(listed)}}
-	web.Describe(w, result)
-	web.JSON(w, http.StatusOK, result.AppendBody(nil))
 }
 
 // stray answers a request that no route took.

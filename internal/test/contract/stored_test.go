@@ -22,9 +22,8 @@ import (
 
 // Each zip in testdata/stores is a data folder that a release wrote, with a
 // backup of it and what that release answered to some calls. Every later version
-// must answer the same, so a zip is never written again. For a new one, run
-//
-//	BUREAU_WRITE_STORE=v1.1 go test ./internal/test/contract -run TestWriteAStore
+// must answer the same, so a zip is never written again. New releases are pinned
+// in package release instead.
 const stores, transcriptName, backupName = "testdata/stores", "transcript.json", "backup.zip"
 
 // A transcript is calls and their answers. Its token is good for that store alone.
@@ -127,71 +126,3 @@ func includes(got, want gjson.Result) bool {
 }
 
 const storedPassword = "the password of the stored operator"
-
-func TestWriteAStore(t *testing.T) {
-	version := os.Getenv("BUREAU_WRITE_STORE")
-	if version == "" {
-		t.Skip("needs BUREAU_WRITE_STORE, the version to name a new stored data folder after")
-	}
-	w := newTown(t, "")
-	w.Stranger().Do("auth.setup", `{"setup_token":%q,"username":"ana","password":%q}`, w.SetupToken(), storedPassword)
-	f := &office{T: t, town: w, owner: w.Owner(), real: map[string]string{}}
-	made := transcript{Token: f.owner.Origin.Token}
-	for _, call := range f.furnish() {
-		recorded := record(t, w, made.Token, call[0], []byte(call[1]))
-		if string(recorded.Data) == "[]" {
-			t.Fatalf("%s finds nothing", call)
-		}
-		made.Calls = append(made.Calls, recorded)
-	}
-	w.Stop()
-	command(t, w.Config, "backup", filepath.Join(w.Config.DataDir, backupName), "--with-key")
-	must(t, os.WriteFile(filepath.Join(w.Config.DataDir, transcriptName), schema.Marshal(made), 0o600))
-
-	must(t, os.MkdirAll(stores, 0o777))
-	out, err := os.OpenFile(filepath.Join(stores, version+".zip"), os.O_WRONLY|os.O_CREATE|os.O_EXCL, 0o666)
-	must(t, err)
-	archive := zip.NewWriter(out)
-	must(t, archive.AddFS(os.DirFS(w.Config.DataDir)))
-	must(t, archive.Close())
-	must(t, out.Close())
-}
-
-// furnish stores one of everything, and returns the operations and arguments that find it.
-func (f *office) furnish() (calls [][2]string) {
-	find := func(operation, args string) { calls = append(calls, [2]string{operation, args}) }
-	byID := func(id string) string { return `{"id":"` + id + `"}` }
-	f.create("custom_fields")
-	f.owner.Do("deals.set_stages", `{"stages":["met","won"]}`)
-	for _, o := range f.Catalog.All() {
-		if group := o.Group(); isKind(f.Catalog, group) && o.ID == group+".get" {
-			find(o.ID, byID(f.create(group).ID()))
-			find(group+".list", `{"query":"`+planted+`"}`)
-		}
-	}
-	contact, file := f.real["contacts"], f.thing("file_01j0")
-	keyed := `{"id":"` + contact + `","custom_fields":{"tier":"gold"},"idempotency_key":"a write"}`
-	run := `{"input":["` + f.owner.Upload("towns.csv", strings.NewReader("town\nTromsø\n")) + `"],"format":"json","attach_to":"` + contact + `","idempotency_key":"a run"}`
-	updated, job := f.owner.Do("contacts.update", keyed), f.owner.Do("table.convert", run)
-	f.owner.Do("document.extract_text", `{"input":[%q]}`, file)
-	f.owner.Do("tickets.note", `{"id":%q,"body":"A note."}`, f.real["tickets"])
-	f.owner.Do("tasks.delete", byID(f.create("tasks").ID()))
-	f.owner.Do("webhooks.update", `{"id":%q,"enabled":false}`, f.create("webhooks").ID())
-
-	find("contacts.update", keyed)
-	find("table.convert", run)
-	find("contacts.list", `{"filter":["custom_fields.tier:eq:gold"]}`)
-	find("tasks.list", `{"deleted":true}`)
-	find("tickets.messages", byID(f.real["tickets"]))
-	find("records.search", `{"query":"`+marker("files")+`"}`)
-	find("files.list", `{"record_id":"`+contact+`"}`)
-	find("files.download", byID(file))
-	find("files.download", byID(job.Get("result.files.0.id")))
-	find("jobs.get", byID(job.ID()))
-	find("requests.get", byID(updated.RequestID))
-	find("audit.list", `{"subject_id":"`+contact+`"}`)
-	for _, operation := range []string{"custom_fields.list", "deals.stages", "webhooks.list", "accounts.list"} {
-		find(operation, `{}`)
-	}
-	return calls
-}

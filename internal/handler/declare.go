@@ -89,6 +89,7 @@ func Staged[In, Ready, Out any](spec op.Spec,
 // its checkpoint to repeat nothing.
 func Job[In, Report any](spec op.Spec, fn func(context.Context, Work, In) (Report, error)) *op.Operation {
 	return op.Declare[In, op.JobState](spec, func(o *op.Operation) JobFunc {
+		o.Info = schema.For[Report]()
 		return func(ctx context.Context, work Work, args schema.Args) (json.RawMessage, error) {
 			var in In
 			if err := o.Input.Decode(args, &in); err != nil {

@@ -23,6 +23,9 @@ type Operation struct {
 	// Output is the answer's data: for a list, an array of its items. It is nil
 	// when the answer is a [Stream].
 	Output *schema.Field
+	// Info is the result.info of the job that the operation answers with. It is
+	// nil unless the operation [Operation.Runs].
+	Info *schema.Field
 	// Paged means that the answer is a [Page].
 	Paged bool
 

@@ -2,6 +2,8 @@ package op
 
 import (
 	"context"
+	"encoding/json"
+	"reflect"
 
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/tool"
@@ -20,7 +22,8 @@ type ToolHandler struct {
 	// files. It runs outside the sandbox; models is the folder of downloaded models.
 	Check func(ctx context.Context, args schema.Args, models string) error
 	// Run does the work, in the sandbox. Each file in args is a [File].
-	Run func(context.Context, *tool.Run, schema.Args) error
+	// It returns the result's info, which is nil if there is nothing to tell.
+	Run func(context.Context, *tool.Run, schema.Args) (json.RawMessage, error)
 }
 
 // Kind implements [Handler].
@@ -42,21 +45,29 @@ type ModelUser interface {
 // the function runs in the sandbox, where it can read its [File] parameters and
 // write only through the [tool.Run]. In may be a [Validator] or a [ModelUser].
 //
+// The Info that the function returns becomes the job's result.info, unless it is
+// the zero value, and its type describes that in OpenAPI and the reference.
+//
 // An error from the function discards its outputs; [tool.Each] is how some
 // inputs fail while others succeed.
-func Tool[In any](spec Spec, fn func(context.Context, *tool.Run, In) error) *Operation {
+func Tool[In, Info any](spec Spec, fn func(context.Context, *tool.Run, In) (Info, error)) *Operation {
 	spec.Scope = ToolsRun
 	return Declare[In, JobState](spec, func(o *Operation) *ToolHandler {
+		o.Info = schema.For[Info]()
 		o.Tool = &ToolHandler{
 			Check: func(ctx context.Context, args schema.Args, models string) error {
 				return checkTool[In](ctx, o, args, models)
 			},
-			Run: func(ctx context.Context, r *tool.Run, args schema.Args) error {
+			Run: func(ctx context.Context, r *tool.Run, args schema.Args) (json.RawMessage, error) {
 				var in In
 				if err := o.Input.Decode(args, &in); err != nil {
-					return err
+					return nil, err
 				}
-				return fn(ctx, r, in)
+				info, err := fn(ctx, r, in)
+				if err != nil || reflect.ValueOf(info).IsZero() {
+					return nil, err
+				}
+				return schema.Marshal(info), nil
 			},
 		}
 		return o.Tool

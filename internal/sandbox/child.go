@@ -90,8 +90,10 @@ func serve(tools []*op.Operation, progress func(float64)) (tool.Report, error) {
 		return tool.Report{}, fmt.Errorf("set resource limits: %w", err)
 	}
 	run := tool.NewRun(work.Host, progress)
-	err := tools[i].Tool.Run(context.Background(), run, work.Args)
-	return run.Report(), err
+	info, err := tools[i].Tool.Run(context.Background(), run, work.Args)
+	report := run.Report()
+	report.Info = info
+	return report, err
 }
 
 // An outbox sends messages to the parent.

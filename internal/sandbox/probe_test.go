@@ -49,46 +49,51 @@ type params = tooltest.Params
 
 // probe is a tool that does what a test asks of it.
 func probe() *op.Operation {
-	return op.Tool(op.Spec{ID: "test.probe"}, func(ctx context.Context, r *tool.Run, in probeInput) error {
-		switch in.Do {
-		case "each":
+	return op.Tool(op.Spec{ID: "test.probe"}, func(ctx context.Context, r *tool.Run, in probeInput) (tool.Infos[string], error) {
+		if in.Do == "each" {
 			return tool.Each(ctx, r, in.Input, echo)
-		case "read":
-			_, err := os.ReadFile(in.With)
-			return denied(err)
-		case "write":
-			return denied(os.WriteFile(in.With, nil, 0o600))
-		case "overwrite":
-			return denied(os.WriteFile(in.Input[0].Path, nil, 0o600))
-		case "dial":
-			network, address, _ := strings.Cut(in.With, " ")
-			_, err := net.Dial(network, address)
-			return denied(err)
-		case "listen":
-			_, err := net.Listen("unix", in.With)
-			return denied(err)
-		case "script":
-			out, err := r.Exec(ctx, shell, "-c", in.With)
-			r.AddText(string(out))
-			return err
-		case "hang":
-			return hang(ctx, r)
-		case "panic":
-			panic("a secret")
-		case "crash":
-			go panic("a secret")
-			time.Sleep(time.Hour)
-		case "hoard":
-			hoard()
-		case "fill":
-			return errors.Join(os.WriteFile(r.Output("a"), make([]byte, 3000), 0o600), os.WriteFile(r.Output("b"), make([]byte, 3000), 0o600))
-		case "link":
-			return errors.Join(os.WriteFile(r.Output("good"), nil, 0o600), os.Symlink(in.With, r.Output("bad")))
-		case "forget":
-			r.Output("absent")
 		}
-		return nil
+		return tool.Infos[string]{}, in.do(ctx, r)
 	}).MayUse(shell)
+}
+
+func (in probeInput) do(ctx context.Context, r *tool.Run) error {
+	switch in.Do {
+	case "read":
+		_, err := os.ReadFile(in.With)
+		return denied(err)
+	case "write":
+		return denied(os.WriteFile(in.With, nil, 0o600))
+	case "overwrite":
+		return denied(os.WriteFile(in.Input[0].Path, nil, 0o600))
+	case "dial":
+		network, address, _ := strings.Cut(in.With, " ")
+		_, err := net.Dial(network, address)
+		return denied(err)
+	case "listen":
+		_, err := net.Listen("unix", in.With)
+		return denied(err)
+	case "script":
+		out, err := r.Exec(ctx, shell, "-c", in.With)
+		r.AddText(string(out))
+		return err
+	case "hang":
+		return hang(ctx, r)
+	case "panic":
+		panic("a secret")
+	case "crash":
+		go panic("a secret")
+		time.Sleep(time.Hour)
+	case "hoard":
+		hoard()
+	case "fill":
+		return errors.Join(os.WriteFile(r.Output("a"), make([]byte, 3000), 0o600), os.WriteFile(r.Output("b"), make([]byte, 3000), 0o600))
+	case "link":
+		return errors.Join(os.WriteFile(r.Output("good"), nil, 0o600), os.Symlink(in.With, r.Output("bad")))
+	case "forget":
+		r.Output("absent")
+	}
+	return nil
 }
 
 func denied(err error) error {
@@ -98,23 +103,22 @@ func denied(err error) error {
 	return err
 }
 
-func echo(_ context.Context, r *tool.Run, in op.File) error {
+func echo(_ context.Context, r *tool.Run, in op.File) (string, error) {
 	data, err := os.ReadFile(in.Path)
 	if err != nil {
-		return err
+		return "", err
 	}
 	if err := r.Copy(in.Path, in.Name); err != nil {
-		return err
+		return "", err
 	}
 	r.AddText(string(data))
-	r.SetInfo(filepath.Base(in.Path))
 	switch string(data) {
 	case "bad":
-		return tool.BadInput(in, "is bad")
+		return "", tool.BadInput(in, "is bad")
 	case "panic":
 		panic("a secret")
 	}
-	return nil
+	return filepath.Base(in.Path), nil
 }
 
 // hang starts an output and an engine with a helper of its own, and reports

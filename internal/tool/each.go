@@ -2,7 +2,6 @@ package tool
 
 import (
 	"context"
-	"encoding/json"
 	"runtime"
 	"sync"
 
@@ -10,23 +9,23 @@ import (
 )
 
 // Each calls fn for every input, on all cores, and gives each call a [Run] of
-// its own. What they make joins r in the order of the inputs, and their infos
-// become {"files": […]}.
+// its own. What they make joins r in the order of the inputs, and what they
+// return becomes the info {"files": […]}.
 //
 // An input whose call fails or panics loses its own outputs and is listed in
 // the result's failures; the rest go on. The job then ends with the first of
 // those errors, so the tool need only return what Each returns.
-func Each[F Input](ctx context.Context, r *Run, inputs []F, fn func(context.Context, *Run, F) error) error {
+func Each[F Input, I any](ctx context.Context, r *Run, inputs []F, fn func(context.Context, *Run, F) (I, error)) (Infos[I], error) {
 	return each(ctx, r, inputs, runtime.GOMAXPROCS(0), fn)
 }
 
 // EachInTurn is [Each] one input at a time, for work that uses all cores by itself.
-func EachInTurn[F Input](ctx context.Context, r *Run, inputs []F, fn func(context.Context, *Run, F) error) error {
+func EachInTurn[F Input, I any](ctx context.Context, r *Run, inputs []F, fn func(context.Context, *Run, F) (I, error)) (Infos[I], error) {
 	return each(ctx, r, inputs, 1, fn)
 }
 
-func each[F Input](ctx context.Context, r *Run, inputs []F, workers int, fn func(context.Context, *Run, F) error) error {
-	reports := make([]Report, len(inputs))
+func each[F Input, I any](ctx context.Context, r *Run, inputs []F, workers int, fn func(context.Context, *Run, F) (I, error)) (Infos[I], error) {
+	reports, infos := make([]Report, len(inputs)), make([]*I, len(inputs))
 	meter := meter{parts: make([]float64, len(inputs)), report: r.Progress}
 	var group errgroup.Group
 	group.SetLimit(workers)
@@ -34,11 +33,16 @@ func each[F Input](ctx context.Context, r *Run, inputs []F, workers int, fn func
 		group.Go(func() error {
 			ref, name := in.Label()
 			part := &Run{host: r.host, serial: r.serial, ref: ref, subject: name, progress: func(done float64) { meter.set(i, done) }}
-			if failure := Attempt(func() error { return fn(ctx, part, in) }); failure != nil {
+			var info I
+			failure := Attempt(func() (err error) {
+				info, err = fn(ctx, part, in)
+				return err
+			})
+			if failure != nil {
 				failure.Input = ref
 				reports[i].Failures = []Failure{*failure}
 			} else {
-				reports[i] = part.Report()
+				reports[i], infos[i] = part.Report(), &info
 			}
 			part.Progress(1)
 			return ctx.Err()
@@ -46,23 +50,20 @@ func each[F Input](ctx context.Context, r *Run, inputs []F, workers int, fn func
 	}
 	err := group.Wait()
 
-	var info Infos[json.RawMessage]
-	for _, report := range reports {
-		if report.Info != nil {
-			info.Files = append(info.Files, report.Info)
+	var all Infos[I]
+	for i, report := range reports {
+		if infos[i] != nil {
+			all.Files = append(all.Files, *infos[i])
 		}
 		r.add(report)
 	}
-	if info.Files != nil {
-		r.SetInfo(info)
-	}
-	return err
+	return all, err
 }
 
 // Infos is the info of a tool that works file by file: one entry for each input
 // that succeeded.
 type Infos[T any] struct {
-	Files []T `json:"files"`
+	Files []T `json:"files" doc:"One entry for each input that succeeded, in the order given."`
 }
 
 // A meter averages the progress of several parts.

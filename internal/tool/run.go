@@ -16,8 +16,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/bureauhq/bureau/internal/schema"
 )
 
 // Host is what the sandbox gives a run.
@@ -89,9 +87,6 @@ func (r *Run) Copy(path, name string) error { return copyFile(path, r.Output(nam
 // AddText adds to the result's text, after a blank line if it has some already.
 func (r *Run) AddText(text string) { r.add(Report{Texts: []Text{{Input: r.ref, Body: text}}}) }
 
-// SetInfo makes a struct the result's info. It must encode as JSON.
-func (r *Run) SetInfo(info any) { r.add(Report{Info: schema.Marshal(info)}) }
-
 // Warnf adds a sentence to the result's warnings. Within [Each] the input's name
 // is put before it, unless the sentence has that in quotes.
 func (r *Run) Warnf(format string, args ...any) {
@@ -125,15 +120,13 @@ func (r *Run) add(more Report) {
 	r.report.Texts = append(r.report.Texts, more.Texts...)
 	r.report.Warnings = append(r.report.Warnings, more.Warnings...)
 	r.report.Failures = append(r.report.Failures, more.Failures...)
-	if more.Info != nil {
-		r.report.Info = more.Info
-	}
 }
 
 // A Report is what a run made, as the sandbox passes it to the parent.
 type Report struct {
-	Outputs  []Output
-	Texts    []Text
+	Outputs []Output
+	Texts   []Text
+	// Info is what the tool's function returned. The sandbox sets it.
 	Info     json.RawMessage `json:",omitempty"`
 	Warnings []string
 	Failures []Failure

@@ -26,7 +26,7 @@ func Operations() []*op.Operation {
 		}, list),
 		handler.Query(op.Spec{
 			ID:      "tools.get",
-			Summary: "Describe one tool: its parameters, an example and whether it can run here.",
+			Summary: "Describe one tool: its parameters, its info, an example and whether it can run here.",
 			Route:   "GET /v1/tools/{id}",
 			Example: `{"id": "image.resize"}`,
 			Errors:  []fault.Code{fault.NotFound},
@@ -56,6 +56,7 @@ type ToolDetail struct {
 	ToolSummary
 	Description     string          `json:"description"`
 	InputSchema     json.RawMessage `json:"input_schema" doc:"The JSON Schema of the parameters."`
+	InfoSchema      json.RawMessage `json:"info_schema" doc:"The JSON Schema of result.info in its job."`
 	Example         json.RawMessage `json:"example" doc:"Valid parameters."`
 	Engines         []string        `json:"engines" doc:"The engines that it needs."`
 	OptionalEngines []string        `json:"optional_engines" doc:"The engines that make it faster, or that only some inputs need."`
@@ -97,6 +98,7 @@ func get(_ context.Context, r *handler.Request, in getInput) (ToolDetail, error)
 		ToolSummary:     summarize(o),
 		Description:     o.Description,
 		InputSchema:     schema.Marshal(o.Input.JSONSchema()),
+		InfoSchema:      schema.Marshal(answerSchema(o.Info)),
 		Example:         json.RawMessage(o.Example),
 		Engines:         names(o.Tool.Engines),
 		OptionalEngines: names(o.Tool.Optional),
@@ -129,4 +131,20 @@ func names(engines []*engine.Engine) []string {
 		list[i] = e.Name
 	}
 	return list
+}
+
+// answerSchema describes a value that the server sends, in which a member is
+// required unless it may be left out.
+func answerSchema(f *schema.Field) *schema.JSONSchema {
+	s := f.JSONSchemaWith(answerSchema)
+	s.Required = nil
+	for _, member := range f.Fields {
+		if !member.Omittable {
+			s.Required = append(s.Required, member.Name)
+		}
+	}
+	if f.Nullable {
+		return &schema.JSONSchema{AnyOf: []*schema.JSONSchema{s, {Type: "null"}}}
+	}
+	return s
 }

@@ -21,7 +21,7 @@ func request(t *testing.T, scopes ...op.Scope) *handler.Request {
 		Input []op.File `json:"input" doc:"The files."`
 	}
 	declare := func(id string) *op.Operation {
-		return op.Tool(op.Spec{ID: id, Summary: "Do it.", Example: "{}"}, func(context.Context, *tool.Run, input) error { return nil })
+		return op.Tool(op.Spec{ID: id, Summary: "Do it.", Example: "{}"}, func(context.Context, *tool.Run, input) (struct{}, error) { return struct{}{}, nil })
 	}
 	catalog, err := op.NewCatalog(append(Operations(),
 		declare("image.resize").MayUse(engine.Vips), declare("video.trim").Needs(engine.FFmpeg), declare("pdf.merge"))...)

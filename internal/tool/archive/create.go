@@ -59,10 +59,10 @@ type member struct {
 // mode keeps only whether the file is a program.
 func (m member) mode() fs.FileMode { return 0o644 | m.Mode()&0o111 }
 
-func create(_ context.Context, r *tool.Run, in createInput) error {
+func create(_ context.Context, r *tool.Run, in createInput) (Totals, error) {
 	members, total, err := in.members(r)
 	if err != nil {
-		return err
+		return Totals{}, err
 	}
 	name := strings.TrimSuffix(in.Name, "."+in.Format)
 	if name == "" && len(in.Input) == 1 {
@@ -71,7 +71,7 @@ func create(_ context.Context, r *tool.Run, in createInput) error {
 	name = cmp.Or(name, "archive") + "." + in.Format
 	file, err := r.Create(name)
 	if err != nil {
-		return err
+		return Totals{}, err
 	}
 	out := bufio.NewWriterSize(file, 256<<10)
 	if in.Format == "zip" {
@@ -79,8 +79,8 @@ func create(_ context.Context, r *tool.Run, in createInput) error {
 	} else {
 		err = writeTar(out, strings.TrimPrefix(in.Format, "tar."), members, r.Counter(total))
 	}
-	r.SetInfo(Totals{Name: name, Format: in.Format, Files: len(members), Bytes: total})
-	return errors.Join(err, out.Flush(), file.Close())
+	info := Totals{Name: name, Format: in.Format, Files: len(members), Bytes: total}
+	return info, errors.Join(err, out.Flush(), file.Close())
 }
 
 func (in createInput) members(r *tool.Run) (members []member, total int64, err error) {

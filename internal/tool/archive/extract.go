@@ -29,8 +29,8 @@ func extractTool() *op.Operation {
 		Description: "Each file is an output, named by its path in the archive. With several inputs, each gets a folder of its own. " +
 			"Nothing lands outside the output folder, and no link is made.",
 		Example: `{"input": ["photos.zip"], "include": ["*.jpg"]}`,
-	}, func(ctx context.Context, r *tool.Run, in extractInput) error {
-		return in.each(ctx, r, in.extract)
+	}, func(ctx context.Context, r *tool.Run, in extractInput) (tool.Infos[Totals], error) {
+		return each(ctx, r, in.Archives, in.extract)
 	})
 }
 
@@ -52,28 +52,28 @@ type unpacked struct {
 	scratch string
 }
 
-func (in extractInput) extract(ctx context.Context, a *archive) error {
+func (in extractInput) extract(ctx context.Context, a *archive) (Totals, error) {
 	limit := min(cmp.Or(in.MaxBytes, max(freeBytes, usualRatio*a.size)), a.r.OutputLimit())
 	if a.indexed() {
 		declared := budget{a: a, limit: limit}
 		if err := a.walk(ctx, limit, func(e Entry) error { return declared.spend(e.Bytes) }); err != nil {
-			return err
+			return Totals{}, err
 		}
 	}
 	dir, err := a.r.TempDir()
 	if err != nil {
-		return err
+		return Totals{}, err
 	}
 	defer os.RemoveAll(dir) // an archive that fails leaves its room to the others
 	x := extraction{archive: a, dir: dir, room: budget{a: a, limit: limit}}
 	if err := a.walk(ctx, a.r.OutputLimit(), x.add); err != nil {
-		return err
+		return Totals{}, err
 	}
 	if err := x.copyLinked(); err != nil {
-		return err
+		return Totals{}, err
 	}
 	if len(x.files) == 0 && len(in.Include) > 0 {
-		return fault.InvalidParam("include", "matches no file in '%s'", a.Name).WithRemediation("See its paths with archive.list.")
+		return Totals{}, fault.InvalidParam("include", "matches no file in '%s'", a.Name).WithRemediation("See its paths with archive.list.")
 	}
 	return x.deliver()
 }
@@ -137,7 +137,7 @@ func (x *extraction) copyLinked() error {
 	return nil
 }
 
-func (x *extraction) deliver() error {
+func (x *extraction) deliver() (Totals, error) {
 	folder := x.folder()
 	for _, file := range x.files {
 		name := inside(file.Path)
@@ -145,7 +145,7 @@ func (x *extraction) deliver() error {
 			x.moved = append(x.moved, file.Path)
 		}
 		if err := x.r.Keep(file.scratch, path.Join(folder, cmp.Or(name, "file"))); err != nil {
-			return err
+			return Totals{}, err
 		}
 	}
 	if len(x.moved) > 0 {
@@ -157,8 +157,7 @@ func (x *extraction) deliver() error {
 	if len(x.files) == 0 {
 		x.r.Warnf("It holds no files.")
 	}
-	x.r.SetInfo(Totals{Name: x.Name, Format: x.format, Files: len(x.files), Bytes: x.room.spent})
-	return nil
+	return Totals{Name: x.Name, Format: x.format, Files: len(x.files), Bytes: x.room.spent}, nil
 }
 
 // folder keeps the files of several archives apart, even those of one name.

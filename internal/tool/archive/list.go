@@ -33,12 +33,12 @@ func listTool() *op.Operation {
 		Summary:     "List what is in zip, tar, 7z and rar archives.",
 		Description: "Each entry's path, type, unpacked size and date are in info.files[].entries.",
 		Example:     `{"input": ["photos.zip"]}`,
-	}, func(ctx context.Context, r *tool.Run, in listInput) error {
-		return in.each(ctx, r, in.list)
+	}, func(ctx context.Context, r *tool.Run, in listInput) (tool.Infos[Listing], error) {
+		return each(ctx, r, in.Archives, in.list)
 	})
 }
 
-func (in listInput) list(ctx context.Context, a *archive) error {
+func (in listInput) list(ctx context.Context, a *archive) (Listing, error) {
 	list, count := Listing{Entries: []Entry{}}, 0
 	err := a.walk(ctx, a.r.OutputLimit(), func(e Entry) (err error) {
 		if compressions[a.format] != nil { // a lone compressed file does not state its size
@@ -57,6 +57,5 @@ func (in listInput) list(ctx context.Context, a *archive) error {
 		a.r.Warnf("Only the first %d of %d entries are shown. Raise 'limit', or narrow them with 'include'.", in.Limit, count)
 	}
 	list.Name, list.Format = a.Name, a.format
-	a.r.SetInfo(list)
-	return err
+	return list, err
 }

@@ -47,29 +47,27 @@ type archive struct {
 	guessed bool
 }
 
-// each calls fn with every archive.
-func (in Archives) each(ctx context.Context, r *tool.Run, fn func(context.Context, *archive) error) error {
+// each calls fn for every archive, once its format is known.
+func each[I any](ctx context.Context, r *tool.Run, in Archives, fn func(context.Context, *archive) (I, error)) (tool.Infos[I], error) {
 	names, err := encodingNamed(in.Encoding)
 	if err != nil {
-		return err
+		return tool.Infos[I]{}, err
 	}
-	return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) error {
+	return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) (info I, _ error) {
 		f, err := os.Open(file.Path)
 		if err != nil {
-			return err
+			return info, err
 		}
 		defer f.Close()
 		a := &archive{File: file, in: in, r: r, file: f, names: names}
 		if err := a.identify(); err != nil {
-			return err
+			return info, err
 		}
-		if err := fn(ctx, a); err != nil {
-			return err
-		}
+		info, err = fn(ctx, a)
 		if a.guessed {
 			r.Warnf("Some names are not UTF-8 and were read as cp437. If they look wrong, give their 'encoding', such as shift_jis, cp866 or gbk.")
 		}
-		return nil
+		return info, err
 	})
 }
 

@@ -30,11 +30,11 @@ type Recordings struct {
 	Input []op.File `json:"input" is:"required,max=1000" doc:"The recordings: MP3, M4A, WAV, FLAC, Ogg, Opus and others, or videos for their sound."`
 }
 
-func (in Recordings) each(ctx context.Context, r *tool.Run, fn func(context.Context, *tool.Run, *ffmpeg.Source) error) error {
-	return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) error {
+func each[I any](ctx context.Context, r *tool.Run, files []op.File, fn func(context.Context, *tool.Run, *ffmpeg.Source) (I, error)) (tool.Infos[I], error) {
+	return tool.Each(ctx, r, files, func(ctx context.Context, r *tool.Run, file op.File) (info I, _ error) {
 		src, err := probe(ctx, r, file)
 		if err != nil {
-			return err
+			return info, err
 		}
 		return fn(ctx, r, src)
 	})
@@ -143,9 +143,7 @@ func (s Saving) save(ctx context.Context, r *tool.Run, src *ffmpeg.Source, pass 
 	if len(src.Audio) > 1 {
 		r.Warnf("Only the first of its %d audio tracks was kept. audio.convert can pick another.", len(src.Audio))
 	}
-	made, err := s.write(ctx, r, src, pass, tool.Stem(src.Name)+"."+string(format))
-	r.SetInfo(made)
-	return made, err
+	return s.write(ctx, r, src, pass, tool.Stem(src.Name)+"."+string(format))
 }
 
 func (s Saving) write(ctx context.Context, r *tool.Run, src *ffmpeg.Source, pass ffmpeg.Pass, name string) (Written, error) {

@@ -33,8 +33,8 @@ func convertTool() *op.Operation {
 		Summary:     "Convert recordings, or the sound of videos, to an audio format.",
 		Description: "Sound that has the right codec already is copied, which loses nothing, unless a rate or channels are given.",
 		Example:     `{"input": ["talk.mp4"], "format": "mp3", "bitrate": 128}`,
-	}, func(ctx context.Context, r *tool.Run, in convertInput) error {
-		return in.each(ctx, r, in.convert)
+	}, func(ctx context.Context, r *tool.Run, in convertInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, in.convert)
 	})
 }
 
@@ -49,9 +49,9 @@ func (in convertInput) Validate() error {
 	return nil
 }
 
-func (in convertInput) convert(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+func (in convertInput) convert(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Written, error) {
 	if in.Track > len(src.Audio) {
-		return fault.InvalidParam("track", "must be at most %d for '%s'", len(src.Audio), src.Name)
+		return Written{}, fault.InvalidParam("track", "must be at most %d for '%s'", len(src.Audio), src.Name)
 	} else if in.Track > 0 {
 		src.Audio = src.Audio[in.Track-1 : in.Track]
 	}
@@ -65,6 +65,5 @@ func (in convertInput) convert(ctx context.Context, r *tool.Run, src *ffmpeg.Sou
 	if e := encoders[in.Format]; options == nil && in.Bitrate == 0 && !e.lossless && src.Audio[0].Codec == e.codec {
 		options = []string{"-c:a", "copy"}
 	}
-	_, err := Saving{in.Format, in.Rate}.save(ctx, r, src, src.Whole(), options...)
-	return err
+	return Saving{in.Format, in.Rate}.save(ctx, r, src, src.Whole(), options...)
 }

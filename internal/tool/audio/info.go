@@ -23,10 +23,9 @@ func infoTool() *op.Operation {
 		Summary:     "Read the length, codec, sample rate and tags of recordings.",
 		Description: "The facts are those of the first audio track. They are in info.files, one entry for each input.",
 		Example:     `{"input": ["song.mp3"]}`,
-	}, func(ctx context.Context, r *tool.Run, in Recordings) error {
-		return in.each(ctx, r, func(_ context.Context, r *tool.Run, src *ffmpeg.Source) error {
-			r.SetInfo(Facts{describe(src), src.Format(), len(src.Audio), src.Cover != nil, src.Tags})
-			return nil
+	}, func(ctx context.Context, r *tool.Run, in Recordings) (tool.Infos[Facts], error) {
+		return each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, src *ffmpeg.Source) (Facts, error) {
+			return Facts{describe(src), src.Format(), len(src.Audio), src.Cover != nil, src.Tags}, nil
 		})
 	})
 }

@@ -24,13 +24,13 @@ func mergeTool() *op.Operation {
 	}, merge)
 }
 
-func merge(ctx context.Context, r *tool.Run, in mergeInput) error {
+func merge(ctx context.Context, r *tool.Run, in mergeInput) (Written, error) {
 	var pass ffmpeg.Pass
 	sources, rate, channels := make([]*ffmpeg.Source, len(in.Input)), 0, 0
 	for i, file := range in.Input {
 		src, err := probe(ctx, r, file)
 		if err != nil {
-			return err
+			return Written{}, err
 		}
 		sources[i], rate, channels = src, max(rate, int(src.Audio[0].SampleRate)), max(channels, src.Audio[0].Channels)
 		pass.Args, pass.Seconds = append(pass.Args, src.Open()...), pass.Seconds+src.Seconds
@@ -45,6 +45,5 @@ func merge(ctx context.Context, r *tool.Run, in mergeInput) error {
 	name := "merged." + string(in.format(sources[0]))
 	made, err := in.write(ctx, r, sources[0], pass.With(in.encode(sources[0])...), name)
 	made.Name = name
-	r.SetInfo(made)
-	return err
+	return made, err
 }

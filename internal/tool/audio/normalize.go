@@ -34,12 +34,12 @@ func normalizeTool() *op.Operation {
 		Summary:     "Bring recordings to a standard loudness.",
 		Description: "Loudness is measured by EBU R 128. The volume changes evenly, and peaks that would clip are limited.",
 		Example:     `{"input": ["talk.mp3"], "loudness": -16}`,
-	}, func(ctx context.Context, r *tool.Run, in normalizeInput) error {
-		return in.each(ctx, r, in.normalize)
+	}, func(ctx context.Context, r *tool.Run, in normalizeInput) (tool.Infos[Normalized], error) {
+		return each(ctx, r, in.Input, in.normalize)
 	})
 }
 
-func (in normalizeInput) normalize(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+func (in normalizeInput) normalize(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Normalized, error) {
 	loudness, peak := float64(silence), 0.0
 	meter := src.Whole().With("-map", src.Audio[0].Of(0), "-af", "ebur128=peak=true:framelog=verbose", "-f", "null", "-")
 	meter.To, meter.Log = 0.4, func(line string) {
@@ -48,7 +48,7 @@ func (in normalizeInput) normalize(ctx context.Context, r *tool.Run, src *ffmpeg
 		_, _ = fmt.Sscanf(line, " Peak: %f dBFS", &peak)
 	}
 	if _, err := meter.Run(ctx, r); err != nil {
-		return src.Explain(err)
+		return Normalized{}, src.Explain(err)
 	}
 	gain := math.Round((in.Loudness-loudness)*10) / 10
 	filter := fmt.Sprintf("volume=%.1fdB", gain)
@@ -63,6 +63,5 @@ func (in normalizeInput) normalize(ctx context.Context, r *tool.Run, src *ffmpeg
 	pass := src.Whole()
 	pass.From = meter.To
 	made, err := in.save(ctx, r, src, pass, "-af", filter)
-	r.SetInfo(Normalized{made, loudness, gain})
-	return err
+	return Normalized{made, loudness, gain}, err
 }

@@ -20,11 +20,11 @@ func trimTool() *op.Operation {
 		Summary:     "Cut a part out of recordings.",
 		Description: "The part from start to end is kept.",
 		Example:     `{"input": ["talk.mp3"], "start": 30, "duration": 15}`,
-	}, func(ctx context.Context, r *tool.Run, in trimInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+	}, func(ctx context.Context, r *tool.Run, in trimInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Written, error) {
 			pass, err := in.Pass(src)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			// A filter cuts to the sample, where seeking would also drop the cover.
 			cut := "atrim=start=" + ffmpeg.Number(in.Start)
@@ -32,8 +32,7 @@ func trimTool() *op.Operation {
 				cut += ":duration=" + ffmpeg.Number(length)
 			}
 			pass.Args = src.Open()
-			_, err = in.save(ctx, r, src, pass, "-af", cut+",asetpts=PTS-STARTPTS", "-map_chapters", "-1")
-			return err
+			return in.save(ctx, r, src, pass, "-af", cut+",asetpts=PTS-STARTPTS", "-map_chapters", "-1")
 		})
 	})
 }

@@ -20,16 +20,15 @@ func computeTool() *op.Operation {
 		Summary:     "Compute the checksums of files.",
 		Description: "The text has a line for each file, as sha256sum writes it. The same sums are in info.files.",
 		Example:     `{"input": ["backup.tar.gz"], "algorithm": "sha256"}`,
-	}, func(ctx context.Context, r *tool.Run, in computeInput) error {
+	}, func(ctx context.Context, r *tool.Run, in computeInput) (tool.Infos[Sum], error) {
 		var sums sync.Map
-		err := tool.Each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, file op.File) error {
+		info, err := tool.Each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, file op.File) (Sum, error) {
 			sum, err := sumOf(r, file, in.Algorithm)
 			if err != nil {
-				return err
+				return Sum{}, err
 			}
 			sums.Store(file, sum)
-			r.SetInfo(sum)
-			return nil
+			return sum, nil
 		})
 		// One text for all: the sums are a list, and not words to find a file by.
 		var text strings.Builder
@@ -39,7 +38,7 @@ func computeTool() *op.Operation {
 			}
 		}
 		r.AddText(text.String())
-		return err
+		return info, err
 	})
 }
 

@@ -31,26 +31,25 @@ func verifyTool() *op.Operation {
 		Summary:     "Check files against a checksum or a list of checksums.",
 		Description: "A file that does not match ends in the error 'failed', with both checksums in the message.",
 		Example:     `{"input": ["backup.tar.gz"], "expected": "e3b0c44298fc1c149afbf4c8996fb92427ae41e4649b934ca495991b7852b855"}`,
-	}, func(ctx context.Context, r *tool.Run, in verifyInput) error {
+	}, func(ctx context.Context, r *tool.Run, in verifyInput) (tool.Infos[Sum], error) {
 		wanted, err := in.wanted()
 		if err != nil {
-			return err
+			return tool.Infos[Sum]{}, err
 		}
-		return tool.Each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, file op.File) error {
+		return tool.Each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, file op.File) (Sum, error) {
 			sums := wanted[file.Name]
 			if len(sums) == 0 {
-				return fault.InvalidParam("sums", "'%s' has no checksum for '%s'", in.Sums.Name, file.Name)
+				return Sum{}, fault.InvalidParam("sums", "'%s' has no checksum for '%s'", in.Sums.Name, file.Name)
 			}
 			got, err := sumOf(r, file, algorithmOf(sums[0]))
 			if err != nil {
-				return err
+				return Sum{}, err
 			}
 			if !slices.Contains(sums, got.Checksum) {
-				return fault.Newf(fault.Failed, "'%s' does not match: its %s is %s, not %s.", file.Name, got.Algorithm, got.Checksum, sums[0]).
+				return Sum{}, fault.Newf(fault.Failed, "'%s' does not match: its %s is %s, not %s.", file.Name, got.Algorithm, got.Checksum, sums[0]).
 					WithRemediation("Get the file again, or check that the checksum is that of this version.")
 			}
-			r.SetInfo(got)
-			return nil
+			return got, nil
 		})
 	})
 }

@@ -29,26 +29,26 @@ func convertTool() *op.Operation {
 		Description: "PDF and Office-to-Office conversions need LibreOffice; Markdown, HTML and EPUB need Pandoc. " +
 			"Nothing that a document links to is fetched. For the data in a spreadsheet, use table.convert.",
 		Example: `{"input": ["report.docx"], "format": "pdf"}`,
-	}, func(ctx context.Context, r *tool.Run, in convertInput) error {
+	}, func(ctx context.Context, r *tool.Run, in convertInput) (tool.Infos[Converted], error) {
 		to := in.Format
 		if to == "markdown" {
 			to = markdown
 		}
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d document) error {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d document) (Converted, error) {
 			name := tool.Stem(d.Name) + to.ext()
-			r.SetInfo(Converted{Name: d.Name, InputFormat: string(d.format), Format: string(to)})
+			info := Converted{Name: d.Name, InputFormat: string(d.format), Format: string(to)}
 			if to == txt {
 				text, err := d.text(ctx, r)
 				if err != nil {
-					return err
+					return info, err
 				}
-				return os.WriteFile(r.Output(name), []byte(text+"\n"), 0o666)
+				return info, os.WriteFile(r.Output(name), []byte(text+"\n"), 0o666)
 			}
 			out, err := d.convert(ctx, r, to)
 			if err != nil {
-				return err
+				return info, err
 			}
-			return r.Copy(out.Path, name)
+			return info, r.Copy(out.Path, name)
 		})
 	}).NeedsOneOf(engine.Pandoc, engine.LibreOffice)
 }

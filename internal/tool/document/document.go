@@ -33,12 +33,12 @@ func (d document) as(f format, path string) document {
 	return d
 }
 
-func (in Documents) each(ctx context.Context, r *tool.Run, fn func(context.Context, *tool.Run, document) error) error {
+func each[I any](ctx context.Context, r *tool.Run, files []op.File, fn func(context.Context, *tool.Run, document) (I, error)) (tool.Infos[I], error) {
 	var profiles sync.Pool
-	return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) error {
+	return tool.Each(ctx, r, files, func(ctx context.Context, r *tool.Run, file op.File) (info I, _ error) {
 		d, err := identify(r, document{File: file, profiles: &profiles})
 		if err != nil {
-			return err
+			return info, err
 		}
 		return fn(ctx, r, d)
 	})

@@ -24,22 +24,22 @@ func extractTextTool() *op.Operation {
 		Description: "A spreadsheet gives each sheet's name and rows, with tabs between cells. A presentation gives its slides and notes. " +
 			"To keep headings and links, use document.convert with the format md. For a PDF, use pdf.extract_text.",
 		Example: `{"input": ["report.docx"]}`,
-	}, func(ctx context.Context, r *tool.Run, in Documents) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d document) error {
+	}, func(ctx context.Context, r *tool.Run, in Documents) (tool.Infos[Extracted], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d document) (Extracted, error) {
 			text, err := d.text(ctx, r)
 			if err != nil {
-				return err
+				return Extracted{}, err
 			}
 			info := Extracted{Name: d.Name, Format: string(d.format)}
 			for range strings.FieldsSeq(text) {
 				info.Words++
 			}
-			if r.SetInfo(info); info.Words == 0 {
+			if info.Words == 0 {
 				r.Warnf("It has no text. If it holds scans, convert it to PDF and use pdf.ocr.")
 			} else {
 				r.AddText(text)
 			}
-			return nil
+			return info, nil
 		})
 	}).NeedsOneOf(engine.Pandoc, engine.LibreOffice)
 }

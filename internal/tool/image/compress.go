@@ -40,8 +40,8 @@ func compressTool() *op.Operation {
 		Description: "Width and height do not change. Unless another format is asked for, the result is never larger than the input: " +
 			"a file that cannot be made smaller comes back as it is. A target that cannot be reached fails and says how near it came.",
 		Example: `{"input": ["photo.jpg"], "target_bytes": 500000}`,
-	}, func(ctx context.Context, r *tool.Run, in compressInput) error {
-		return in.each(ctx, r, in.compress)
+	}, func(ctx context.Context, r *tool.Run, in compressInput) (tool.Infos[Compressed], error) {
+		return each(ctx, r, in.Input, in.compress)
 	}).MayUse(Engines()...)
 }
 
@@ -59,16 +59,16 @@ type attempt struct {
 	size    int64
 }
 
-func (in compressInput) compress(ctx context.Context, r *tool.Run, src *source) error {
+func (in compressInput) compress(ctx context.Context, r *tool.Run, src *source) (Compressed, error) {
 	original, err := fileSize(src.Path)
 	if err != nil {
-		return err
+		return Compressed{}, err
 	}
 	enc := Saving{in.Format, Encoder{Background: "white"}}.encodingFor(src)
 	enc.squeeze = true
 	write, written, err := renderer(ctx, r, src, edit{size: src.size}, enc)
 	if err != nil {
-		return err
+		return Compressed{}, err
 	}
 	best, err := in.search(func(quality int) (attempt, error) {
 		a := attempt{path: r.Temp(enc.name), quality: quality}
@@ -79,7 +79,7 @@ func (in compressInput) compress(ctx context.Context, r *tool.Run, src *source) 
 		return a, err
 	})
 	if err != nil {
-		return err
+		return Compressed{}, err
 	}
 	unchanged := best.size >= original && (in.Format == "" || enc.format == src.format)
 	if unchanged {
@@ -87,18 +87,18 @@ func (in compressInput) compress(ctx context.Context, r *tool.Run, src *source) 
 		written.Format, written.Frames = string(src.format), src.frames
 	}
 	if in.TargetBytes != 0 && best.size > in.TargetBytes {
-		return fault.Newf(fault.Failed, "'%s' is %d bytes and cannot be made %d: the smallest is %d.", src.Name, original, in.TargetBytes, best.size).
+		return Compressed{}, fault.Newf(fault.Failed, "'%s' is %d bytes and cannot be made %d: the smallest is %d.", src.Name, original, in.TargetBytes, best.size).
 			WithRemediation("Raise target_bytes, choose the format webp, or shrink the image with image.resize first.")
 	}
-	r.SetInfo(Compressed{Written: written, InputBytes: original, OutputBytes: best.size, Quality: best.quality})
+	info := Compressed{Written: written, InputBytes: original, OutputBytes: best.size, Quality: best.quality}
 	if unchanged {
 		r.Warnf("It could not be made smaller, so it is returned as it was.")
-		return r.Copy(src.Path, src.Name)
+		return info, r.Copy(src.Path, src.Name)
 	}
 	if best.size > original {
 		r.Warnf("As %s it is larger than it was.", enc.format)
 	}
-	return r.Keep(best.path, enc.name)
+	return info, r.Keep(best.path, enc.name)
 }
 
 // search bisects for the best quality that meets the target. If none does, it

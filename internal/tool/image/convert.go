@@ -19,8 +19,8 @@ func convertTool() *op.Operation {
 		Summary:     "Convert images to another format.",
 		Description: "The result is upright, in sRGB and without metadata. An animation stays one as gif or webp.",
 		Example:     `{"input": ["photo.png"], "format": "webp", "quality": 80}`,
-	}, func(ctx context.Context, r *tool.Run, in convertInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *source) error {
+	}, func(ctx context.Context, r *tool.Run, in convertInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *source) (Written, error) {
 			return Saving{in.Format, in.Encoder}.save(ctx, r, src, edit{size: src.size})
 		})
 	}).MayUse(Engines()...)

@@ -22,13 +22,13 @@ import (
 )
 
 func plainTool() *op.Operation {
-	return op.Tool(op.Spec{ID: "test.plain"}, func(ctx context.Context, r *tool.Run, in Images) error {
-		return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) error {
+	return op.Tool(op.Spec{ID: "test.plain"}, func(ctx context.Context, r *tool.Run, in Images) (tool.Infos[int], error) {
+		return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) (int, error) {
 			plain, err := Plain(ctx, r, file)
 			if err != nil {
-				return err
+				return 0, err
 			}
-			return r.Keep(plain[0].Path, file.Name)
+			return len(plain), r.Keep(plain[0].Path, file.Name)
 		})
 	}).MayUse(Engines()...)
 }

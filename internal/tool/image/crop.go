@@ -26,11 +26,11 @@ func cropTool() *op.Operation {
 		Summary:     "Cut a rectangle out of images.",
 		Description: "The rectangle must lie inside the image; image.info gives its size.",
 		Example:     `{"input": ["photo.jpg"], "x": 100, "y": 50, "width": 800, "height": 600}`,
-	}, func(ctx context.Context, r *tool.Run, in cropInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *source) error {
+	}, func(ctx context.Context, r *tool.Run, in cropInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *source) (Written, error) {
 			area, err := in.area(src)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			return in.save(ctx, r, src, edit{size: area.Size(), draw: func(frame image.Image) image.Image {
 				return imaging.Crop(frame, area)

@@ -31,20 +31,20 @@ type Images struct {
 }
 
 // each calls fn for every image whose header is sound and within the limits.
-func (in Images) each(ctx context.Context, r *tool.Run, fn func(context.Context, *tool.Run, *source) error) error {
+func each[I any](ctx context.Context, r *tool.Run, files []op.File, fn func(context.Context, *tool.Run, *source) (I, error)) (tool.Infos[I], error) {
 	// However many cores there are, no more is decoded at once than one image may hold.
 	pixels := semaphore.NewWeighted(maxPixels)
-	return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) error {
+	return tool.Each(ctx, r, files, func(ctx context.Context, r *tool.Run, file op.File) (info I, _ error) {
 		src, err := probe(ctx, r, file)
 		if err != nil {
-			return err
+			return info, err
 		}
 		weight := min(int64(src.size.X*src.size.Y)*int64(src.frames), maxPixels)
 		if err := pixels.Acquire(ctx, weight); err != nil {
-			return err
+			return info, err
 		}
 		defer pixels.Release(weight)
-		src.crowded = len(in.Input) >= runtime.GOMAXPROCS(0)
+		src.crowded = len(files) >= runtime.GOMAXPROCS(0)
 		return fn(ctx, r, src)
 	})
 }

@@ -38,14 +38,13 @@ func infoTool() *op.Operation {
 		Summary:     "Read the format, size, frame count, camera, date and location of images.",
 		Description: "Width and height are as displayed. The facts are in info.files, one entry for each input.",
 		Example:     `{"input": ["photo.jpg"]}`,
-	}, func(ctx context.Context, r *tool.Run, in Images) error {
-		return in.each(ctx, r, func(_ context.Context, r *tool.Run, src *source) error {
+	}, func(ctx context.Context, r *tool.Run, in Images) (tool.Infos[Facts], error) {
+		return each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, src *source) (Facts, error) {
 			size, err := fileSize(src.Path)
-			r.SetInfo(Facts{
+			return Facts{
 				Written: Written{src.Name, string(src.format), src.size.X, src.size.Y, src.frames},
 				Bytes:   size, Orientation: src.orientation, SRGB: !src.recolor, photo: src.photo,
-			})
-			return err
+			}, err
 		})
 	}).MayUse(Engines()...)
 }

@@ -32,14 +32,13 @@ type Written struct {
 }
 
 // save edits an image and adds it to the result.
-func (s Saving) save(ctx context.Context, r *tool.Run, src *source, e edit) error {
+func (s Saving) save(ctx context.Context, r *tool.Run, src *source, e edit) (Written, error) {
 	enc := s.encodingFor(src)
 	write, written, err := renderer(ctx, r, src, e, enc)
 	if err != nil {
-		return err
+		return Written{}, err
 	}
-	r.SetInfo(written)
-	return write(r.Output(enc.name), enc.quality)
+	return written, write(r.Output(enc.name), enc.quality)
 }
 
 // renderer returns a function that writes the edited image at any quality,

@@ -26,8 +26,8 @@ func resizeTool() *op.Operation {
 		Description: "Proportions are kept unless fit is stretch. The result is upright, in sRGB and without metadata.",
 		Example:     `{"input": ["photo.jpg"], "width": 1600, "format": "webp"}`,
 		Everyday:    true,
-	}, func(ctx context.Context, r *tool.Run, in resizeInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *source) error {
+	}, func(ctx context.Context, r *tool.Run, in resizeInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *source) (Written, error) {
 			return in.save(ctx, r, src, in.edit(src.size))
 		})
 	}).MayUse(Engines()...)

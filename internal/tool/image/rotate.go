@@ -26,8 +26,8 @@ func rotateTool() *op.Operation {
 		Summary:     "Turn or mirror images.",
 		Description: "The angle counts from the image as displayed. One that is no multiple of 90 enlarges the canvas, with transparent corners.",
 		Example:     `{"input": ["photo.jpg"], "degrees": 90}`,
-	}, func(ctx context.Context, r *tool.Run, in rotateInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *source) error {
+	}, func(ctx context.Context, r *tool.Run, in rotateInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *source) (Written, error) {
 			return in.save(ctx, r, src, edit{size: turnedSize(src.size, in.Degrees), draw: func(frame image.Image) image.Image {
 				switch in.Flip {
 				case "horizontal":

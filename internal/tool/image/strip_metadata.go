@@ -19,11 +19,11 @@ func stripTool() *op.Operation {
 		Description: "JPEG, PNG, WebP and GIF are not encoded again, and keep only their orientation and color profile. " +
 			"Other formats are: TIFF as tiff, HEIC as jpg, AVIF as avif, and SVG and BMP as png.",
 		Example: `{"input": ["photo.jpg"]}`,
-	}, func(ctx context.Context, r *tool.Run, in Images) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *source) error {
+	}, func(ctx context.Context, r *tool.Run, in Images) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *source) (Written, error) {
 			if splitters[src.format] != nil {
-				r.SetInfo(Written{src.Name, string(src.format), src.size.X, src.size.Y, src.frames})
-				return src.strip(r.Output(src.Name))
+				info := Written{src.Name, string(src.format), src.size.X, src.size.Y, src.frames}
+				return info, src.strip(r.Output(src.Name))
 			}
 			r.Warnf("It was encoded again, which is the only way to remove metadata from %s.", src.format)
 			return Saving{Encoder: Encoder{Quality: 92, Background: "white"}}.save(ctx, r, src, edit{size: src.size})

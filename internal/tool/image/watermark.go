@@ -49,13 +49,13 @@ func watermarkTool() *op.Operation {
 		Summary:     "Stamp text or a logo onto images.",
 		Description: "Latin, Greek and Cyrillic are built in; other characters need a font on the machine. For scripts that join or run right to left, give an image.",
 		Example:     `{"input": ["photo.jpg"], "text": "© Ana Ruiz", "position": "bottom_right"}`,
-	}, func(ctx context.Context, r *tool.Run, in watermarkInput) error {
+	}, func(ctx context.Context, r *tool.Run, in watermarkInput) (tool.Infos[Written], error) {
 		mark, err := in.mark(ctx, r)
 		if err != nil {
-			return err
+			return tool.Infos[Written]{}, err
 		}
 		mark = turn(mark, in.Degrees)
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *source) error {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *source) (Written, error) {
 			size := mark.Bounds().Size()
 			size = scaled(size, in.Scale*min(float64(src.size.X)/float64(size.X), float64(src.size.Y)/float64(size.Y)))
 			fitted := imaging.Resize(mark, size.X, size.Y, imaging.CatmullRom)

@@ -36,22 +36,22 @@ func imageTool() *op.Operation {
 		Example:     `{"input": ["receipt.jpg"], "language": "eng"}`,
 		Errors:      []fault.Code{fault.MissingModel},
 		Everyday:    true,
-	}, func(ctx context.Context, r *tool.Run, in imageInput) error {
+	}, func(ctx context.Context, r *tool.Run, in imageInput) (tool.Infos[Recognized], error) {
 		reader, err := in.Reader(r)
 		if err != nil {
-			return err
+			return tool.Infos[Recognized]{}, err
 		}
 		cores := tool.NewCores()
-		return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) error {
+		return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) (Recognized, error) {
 			return in.read(ctx, r, file, reader, cores)
 		})
 	}).Needs(engine.Tesseract).MayUse(image.Engines()...)
 }
 
-func (in imageInput) read(ctx context.Context, r *tool.Run, file op.File, reader Reader, cores tool.Cores) error {
+func (in imageInput) read(ctx context.Context, r *tool.Run, file op.File, reader Reader, cores tool.Cores) (Recognized, error) {
 	pages, err := image.Plain(ctx, r, file)
 	if err != nil {
-		return err
+		return Recognized{}, err
 	}
 	texts := make([]string, len(pages))
 	err = cores.Do(ctx, r, len(pages), func(ctx context.Context, i int) (err error) {
@@ -64,14 +64,14 @@ func (in imageInput) read(ctx context.Context, r *tool.Run, file op.File, reader
 		return err
 	})
 	if err != nil {
-		return err
+		return Recognized{}, err
 	}
 	text := strings.Join(texts, "\n\f")
 	words := len(strings.Fields(text))
 	if words == 0 {
 		r.Warnf("No text was found. Check the language, or try another layout.")
 	}
-	r.SetInfo(Recognized{Name: file.Name, Pages: len(pages), Words: words})
+	info := Recognized{Name: file.Name, Pages: len(pages), Words: words}
 	r.AddText(text)
-	return os.WriteFile(r.Output(tool.Stem(file.Name)+".txt"), []byte(text+"\n"), 0o666)
+	return info, os.WriteFile(r.Output(tool.Stem(file.Name)+".txt"), []byte(text+"\n"), 0o666)
 }

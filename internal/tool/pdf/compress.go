@@ -50,7 +50,7 @@ func compressTool() *op.Operation {
 		Description: "Text stays text; most of the gain is from pictures. The result is never larger than the input: " +
 			"a file that cannot be made smaller comes back as it is. A target that cannot be reached fails and says how near it came.",
 		Example: `{"input": ["scan.pdf"], "target_bytes": 2000000}`,
-	}, func(ctx context.Context, r *tool.Run, in compressInput) error {
+	}, func(ctx context.Context, r *tool.Run, in compressInput) (tool.Infos[Compressed], error) {
 		return tool.Each(ctx, r, in.Input, in.compress)
 	}).Needs(engine.Ghostscript)
 }
@@ -62,31 +62,30 @@ func (in compressInput) Validate() error {
 	return nil
 }
 
-func (in compressInput) compress(ctx context.Context, r *tool.Run, file op.File) error {
+func (in compressInput) compress(ctx context.Context, r *tool.Run, file op.File) (Compressed, error) {
 	d, err := open(ctx, r, file, "")
 	if err != nil {
-		return err
+		return Compressed{}, err
 	}
 	stat, err := os.Stat(file.Path)
 	if err != nil {
-		return err
+		return Compressed{}, err
 	}
 	info := Compressed{Name: d.Name, InputBytes: stat.Size(), OutputBytes: stat.Size()}
 	best, err := in.smallest(ctx, r, d, &info)
 	if err != nil {
-		return err
+		return Compressed{}, err
 	}
-	r.SetInfo(info)
 	switch {
 	case in.TargetBytes != 0 && info.OutputBytes > in.TargetBytes:
-		return fault.Newf(fault.Failed, "'%s' cannot be made %d bytes or less: it is %d bytes, and the smallest reached is %d.",
+		return Compressed{}, fault.Newf(fault.Failed, "'%s' cannot be made %d bytes or less: it is %d bytes, and the smallest reached is %d.",
 			d.Name, in.TargetBytes, info.InputBytes, info.OutputBytes).WithRemediation("Give a larger target_bytes, or split the file with pdf.split.")
 	case best == nil && in.TargetBytes != 0:
 		r.Warnf("At %d bytes it is within the target already, and is returned as it was.", info.InputBytes)
-		return r.Copy(file.Path, d.outputName())
+		return info, r.Copy(file.Path, d.outputName())
 	case best == nil:
 		r.Warnf("It cannot be made smaller than its %d bytes at this level, and is returned as it was.", info.InputBytes)
-		return r.Copy(file.Path, d.outputName())
+		return info, r.Copy(file.Path, d.outputName())
 	}
 	d.warnIfSigned(r)
 	d.warnIfRestricted(r)
@@ -99,7 +98,7 @@ func (in compressInput) compress(ctx context.Context, r *tool.Run, file op.File)
 	if len(best.attachmentNames()) < len(d.attachmentNames()) {
 		r.Warnf("Its attached files are not kept.")
 	}
-	return r.Keep(best.Path, d.outputName())
+	return info, r.Keep(best.Path, d.outputName())
 }
 
 // smallest returns the smallest version that it makes of a document, or nil if

@@ -23,21 +23,21 @@ func decryptTool() *op.Operation {
 		Summary:     "Remove the password and restrictions from PDFs.",
 		Description: "The other PDF tools take no password: run this first.",
 		Example:     `{"input": ["statement.pdf"], "password": "correct horse battery"}`,
-	}, func(ctx context.Context, r *tool.Run, in decryptInput) error {
-		return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) error {
+	}, func(ctx context.Context, r *tool.Run, in decryptInput) (tool.Infos[Written], error) {
+		return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) (Written, error) {
 			d, err := open(ctx, r, file, in.Password)
 			switch locked := errors.Is(err, pdfcpu.ErrWrongPassword); {
 			case locked && in.Password == "":
-				return fault.InvalidParam("password", "is required, since '%s' is locked", file.Name)
+				return Written{}, fault.InvalidParam("password", "is required, since '%s' is locked", file.Name)
 			case locked:
-				return fault.InvalidParam("password", "does not open '%s'", file.Name)
+				return Written{}, fault.InvalidParam("password", "does not open '%s'", file.Name)
 			case err != nil:
-				return err
+				return Written{}, err
 			}
 			if !d.encrypted() && d.Path == file.Path {
 				r.Warnf("It is not encrypted, and is returned as it was.")
-				r.SetInfo(Written{Name: d.Name, Pages: len(d.pages)})
-				return r.Copy(file.Path, d.outputName())
+				info := Written{Name: d.Name, Pages: len(d.pages)}
+				return info, r.Copy(file.Path, d.outputName())
 			}
 			d.pdf.Cmd = model.DECRYPT
 			return d.save(ctx, r)

@@ -20,18 +20,18 @@ func deletePagesTool() *op.Operation {
 		Summary:     "Remove pages from PDFs.",
 		Description: "Their content and form fields go too, as do the bookmarks and links that led to them.",
 		Example:     `{"input": ["scan.pdf"], "pages": "2,last"}`,
-	}, func(ctx context.Context, r *tool.Run, in deletePagesInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d *document) error {
+	}, func(ctx context.Context, r *tool.Run, in deletePagesInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d *document) (Written, error) {
 			gone, err := Selection{in.Pages}.of(d)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			kept := slices.DeleteFunc(sequence(0, len(d.pages)), func(index int) bool {
 				_, found := slices.BinarySearch(gone, index)
 				return found
 			})
 			if len(kept) == 0 {
-				return fault.InvalidParam("pages", "would leave '%s' with no page", d.Name)
+				return Written{}, fault.InvalidParam("pages", "would leave '%s' with no page", d.Name)
 			}
 			return part{from: d.source(), indexes: kept, attachments: true}.save(ctx, r)
 		})

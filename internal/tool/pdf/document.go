@@ -130,10 +130,10 @@ func (d *document) warnIfSigned(r *tool.Run) {
 func (d *document) outputName() string { return tool.Stem(d.Name) + ".pdf" }
 
 // save adds a document that was changed in place to the result.
-func (d *document) save(ctx context.Context, r *tool.Run) error {
+func (d *document) save(ctx context.Context, r *tool.Run) (Written, error) {
 	d.warnIfSigned(r)
-	r.SetInfo(Written{Name: d.Name, Pages: len(d.pages)})
-	return d.write(ctx, r.Output(d.outputName()))
+	info := Written{Name: d.Name, Pages: len(d.pages)}
+	return info, d.write(ctx, r.Output(d.outputName()))
 }
 
 // write writes all that the catalog leads to. It can be called only once, and

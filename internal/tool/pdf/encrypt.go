@@ -36,8 +36,8 @@ func encryptTool() *op.Operation {
 		Summary:     "Lock PDFs with a password.",
 		Description: "The cipher is AES-256, as PDF 2.0 defines it. A lost password cannot be recovered.",
 		Example:     `{"input": ["contract.pdf"], "password": "correct horse battery"}`,
-	}, func(ctx context.Context, r *tool.Run, in encryptInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d *document) error {
+	}, func(ctx context.Context, r *tool.Run, in encryptInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d *document) (Written, error) {
 			in.lock(d)
 			return d.save(ctx, r)
 		})

@@ -39,15 +39,15 @@ func extractImagesTool() *op.Operation {
 		Summary:     "Save the pictures that are embedded in PDFs.",
 		Description: "Each comes out once, at the size stored, named after the first page that shows it. For whole pages as images, use pdf.to_images.",
 		Example:     `{"input": ["brochure.pdf"], "min_side": 100}`,
-	}, func(ctx context.Context, r *tool.Run, in extractImagesInput) error {
-		return in.each(ctx, r, in.extract)
+	}, func(ctx context.Context, r *tool.Run, in extractImagesInput) (tool.Infos[Pictures], error) {
+		return each(ctx, r, in.Input, in.extract)
 	})
 }
 
-func (in extractImagesInput) extract(ctx context.Context, r *tool.Run, d *document) error {
+func (in extractImagesInput) extract(ctx context.Context, r *tool.Run, d *document) (Pictures, error) {
 	indexes, err := in.of(d)
 	if err != nil {
-		return err
+		return Pictures{}, err
 	}
 	info := Pictures{Name: d.Name, Images: []Picture{}}
 	seen := map[int]bool{}
@@ -70,11 +70,11 @@ func (in extractImagesInput) extract(ctx context.Context, r *tool.Run, d *docume
 			}
 			f, err := r.Create(d.pageName(index) + "-" + strconv.Itoa(n+1) + "." + img.FileType)
 			if err != nil {
-				return err
+				return Pictures{}, err
 			}
 			_, err = io.Copy(f, img)
 			if err := errors.Join(err, f.Close()); err != nil {
-				return err
+				return Pictures{}, err
 			}
 			info.Images = append(info.Images, picture)
 		}
@@ -83,6 +83,5 @@ func (in extractImagesInput) extract(ctx context.Context, r *tool.Run, d *docume
 	if len(seen) == 0 {
 		r.Warnf("No embedded image was found; pdf.to_images renders whole pages.")
 	}
-	r.SetInfo(info)
-	return nil
+	return info, nil
 }

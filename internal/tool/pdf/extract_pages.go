@@ -18,11 +18,11 @@ func extractPagesTool() *op.Operation {
 		Summary:     "Make a PDF of some pages of another, in any order.",
 		Description: "A page may be taken more than once. The bookmarks, links and form fields of the pages taken are kept.",
 		Example:     `{"input": ["report.pdf"], "pages": "1-3,7"}`,
-	}, func(ctx context.Context, r *tool.Run, in extractPagesInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d *document) error {
+	}, func(ctx context.Context, r *tool.Run, in extractPagesInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d *document) (Written, error) {
 			indexes, err := d.choose("pages", in.Pages)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			return part{from: d.source(), indexes: indexes}.save(ctx, r)
 		})
@@ -32,8 +32,8 @@ func extractPagesTool() *op.Operation {
 func (in extractPagesInput) Validate() error { return checkPages("pages", in.Pages) }
 
 // save adds the part to the result under the name of its document.
-func (p part) save(ctx context.Context, r *tool.Run) error {
+func (p part) save(ctx context.Context, r *tool.Run) (Written, error) {
 	p.warnOfLosses(r)
-	r.SetInfo(Written{Name: p.from.Name, Pages: len(p.indexes)})
-	return p.saveAs(ctx, r, p.from.outputName())
+	info := Written{Name: p.from.Name, Pages: len(p.indexes)}
+	return info, p.saveAs(ctx, r, p.from.outputName())
 }

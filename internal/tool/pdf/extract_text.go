@@ -31,15 +31,15 @@ func extractTextTool() *op.Operation {
 		Description: "The text is in the result and in a .txt file, with a form feed between pages. A scanned page has none: use pdf.ocr.",
 		Example:     `{"input": ["report.pdf"], "pages": "1-3"}`,
 		Everyday:    true,
-	}, func(ctx context.Context, r *tool.Run, in extractTextInput) error {
-		return in.each(ctx, r, in.extract)
+	}, func(ctx context.Context, r *tool.Run, in extractTextInput) (tool.Infos[Extracted], error) {
+		return each(ctx, r, in.Input, in.extract)
 	}).Needs(engine.PDFToText)
 }
 
-func (in extractTextInput) extract(ctx context.Context, r *tool.Run, d *document) error {
+func (in extractTextInput) extract(ctx context.Context, r *tool.Run, d *document) (Extracted, error) {
 	indexes, err := in.of(d)
 	if err != nil {
-		return err
+		return Extracted{}, err
 	}
 	var options []string
 	if in.KeepLayout {
@@ -47,7 +47,7 @@ func (in extractTextInput) extract(ctx context.Context, r *tool.Run, d *document
 	}
 	texts, err := pageTexts(ctx, r, d.Path, indexes, "\f", options...)
 	if err != nil {
-		return err
+		return Extracted{}, err
 	}
 	var empty []int
 	for i, text := range texts {
@@ -58,10 +58,10 @@ func (in extractTextInput) extract(ctx context.Context, r *tool.Run, d *document
 	if empty != nil {
 		r.Warnf("These pages have no text: %s. If they are scans, pdf.ocr reads them.", formatPages(empty))
 	}
-	r.SetInfo(Extracted{Name: d.Name, Pages: len(indexes), PagesWithoutText: formatPages(empty)})
+	info := Extracted{Name: d.Name, Pages: len(indexes), PagesWithoutText: formatPages(empty)}
 	text := joinPages(texts)
 	r.AddText(text)
-	return os.WriteFile(r.Output(tool.Stem(d.Name)+".txt"), []byte(text+"\n"), 0o666)
+	return info, os.WriteFile(r.Output(tool.Stem(d.Name)+".txt"), []byte(text+"\n"), 0o666)
 }
 
 func joinPages(texts []string) string { return strings.TrimRight(strings.Join(texts, "\f"), "\n\f ") }

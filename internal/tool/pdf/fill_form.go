@@ -31,8 +31,8 @@ func fillFormTool() *op.Operation {
 		Summary:     "Fill in the form fields of PDFs.",
 		Description: "pdf.form_fields gives the names and options. Fields that are not named keep their values, and a form's scripts are not run.",
 		Example:     `{"input": ["application.pdf"], "values": {"Name": "Ana Ruiz", "Agree": true}}`,
-	}, func(ctx context.Context, r *tool.Run, in fillFormInput) error {
-		return in.each(ctx, r, in.fill)
+	}, func(ctx context.Context, r *tool.Run, in fillFormInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, in.fill)
 	})
 }
 
@@ -43,13 +43,13 @@ func (in fillFormInput) Validate() error {
 	return nil
 }
 
-func (in fillFormInput) fill(ctx context.Context, r *tool.Run, d *document) error {
+func (in fillFormInput) fill(ctx context.Context, r *tool.Run, d *document) (Written, error) {
 	fields := d.fields()
 	if fields == nil {
-		return tool.BadInput(d.File, "has no form fields that can be filled in")
+		return Written{}, tool.BadInput(d.File, "has no form fields that can be filled in")
 	}
 	if err := in.checkNames(d, fields); err != nil {
-		return err
+		return Written{}, err
 	}
 	form := d.dict(d.catalog["AcroForm"])
 	var stale []field
@@ -58,7 +58,7 @@ func (in fillFormInput) fill(ctx context.Context, r *tool.Run, d *document) erro
 		if given {
 			values, problem := f.read(raw)
 			if problem != "" {
-				return fault.InvalidParam("values", "'%s' in '%s' %s", f.name, d.Name, problem)
+				return Written{}, fault.InvalidParam("values", "'%s' in '%s' %s", f.name, d.Name, problem)
 			}
 			f.set(values)
 		}
@@ -70,7 +70,7 @@ func (in fillFormInput) fill(ctx context.Context, r *tool.Run, d *document) erro
 	delete(form, "XFA")
 	for _, name := range d.redraw(stale) {
 		if in.Flatten {
-			return fault.Newf(fault.Unsupported, "The value of '%s' has characters that cannot be drawn here, so '%s' cannot be flattened.", name, d.Name).
+			return Written{}, fault.Newf(fault.Unsupported, "The value of '%s' has characters that cannot be drawn here, so '%s' cannot be flattened.", name, d.Name).
 				WithRemediation("Leave out flatten, so that the viewer draws the value.")
 		}
 		form["NeedAppearances"] = types.Boolean(true)

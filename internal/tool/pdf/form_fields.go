@@ -37,8 +37,8 @@ func formFieldsTool() *op.Operation {
 		Summary:     "List the form fields of PDFs, with their values and options.",
 		Description: "The types are text, checkbox, radio, dropdown, list, button and signature. pdf.fill_form takes the same names and values.",
 		Example:     `{"input": ["application.pdf"]}`,
-	}, func(ctx context.Context, r *tool.Run, in PDFs) error {
-		return in.each(ctx, r, func(_ context.Context, r *tool.Run, d *document) error {
+	}, func(ctx context.Context, r *tool.Run, in PDFs) (tool.Infos[Form], error) {
+		return each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, d *document) (Form, error) {
 			pageOf := map[int]int{}
 			for i, p := range d.pages {
 				for _, annotation := range d.array(p.Dict["Annots"]) {
@@ -55,8 +55,7 @@ func formFieldsTool() *op.Operation {
 			if len(form.Fields) == 0 && d.dict(d.catalog["AcroForm"])["XFA"] != nil {
 				r.Warnf("Its form is of the XFA kind, which cannot be read.")
 			}
-			r.SetInfo(form)
-			return nil
+			return form, nil
 		})
 	})
 }

@@ -31,22 +31,22 @@ func fromImagesTool() *op.Operation {
 		Summary:     "Make one PDF of images, a page for each, in the order given.",
 		Description: "Images keep all their pixels, and an upright sRGB JPEG is not encoded again. Every page of a TIFF is taken.",
 		Example:     `{"input": ["front.jpg", "back.jpg"], "page_size": "a4", "margin": 36}`,
-	}, func(ctx context.Context, r *tool.Run, in fromImagesInput) error {
+	}, func(ctx context.Context, r *tool.Run, in fromImagesInput) (Written, error) {
 		pictures, err := in.pictures(ctx, r)
 		if err != nil {
-			return err
+			return Written{}, err
 		}
 		if len(pictures) > maxPages {
-			return tooManyPages("The result")
+			return Written{}, tooManyPages("The result")
 		}
 		d, err := newDocument()
 		if err != nil {
-			return err
+			return Written{}, err
 		}
 		for _, picture := range pictures {
 			xobject, err := d.addPicture(picture.Path)
 			if err != nil {
-				return fault.Newf(fault.Failed, "The image for page %d cannot be put in a PDF.", len(d.pages)+1).WithCause(err)
+				return Written{}, fault.Newf(fault.Failed, "The image for page %d cannot be put in a PDF.", len(d.pages)+1).WithCause(err)
 			}
 			size, at := in.layOut(point{float64(picture.Width), float64(picture.Height)})
 			d.addPage(types.Dict{
@@ -57,8 +57,7 @@ func fromImagesTool() *op.Operation {
 			r.Progress(0.5 + float64(len(d.pages))/float64(2*len(pictures)))
 		}
 		info := Written{Name: tool.Stem(in.Input[0].Name) + ".pdf", Pages: len(d.pages)}
-		r.SetInfo(info)
-		return d.write(ctx, r.Output(info.Name))
+		return info, d.write(ctx, r.Output(info.Name))
 	}).MayUse(image.Engines()...)
 }
 

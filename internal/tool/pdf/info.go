@@ -47,8 +47,8 @@ func infoTool() *op.Operation {
 		Summary:     "Describe PDFs: pages, sizes, title, author, forms and attachments.",
 		Description: "Sizes are in points, 72 to the inch, as the pages are displayed. A signature is noticed but not verified.",
 		Example:     `{"input": ["report.pdf"]}`,
-	}, func(ctx context.Context, r *tool.Run, in PDFs) error {
-		return in.each(ctx, r, func(_ context.Context, r *tool.Run, d *document) error {
+	}, func(ctx context.Context, r *tool.Run, in PDFs) (tool.Infos[Info], error) {
+		return each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, d *document) (Info, error) {
 			text := func(key string) string { return d.text(d.info()[key]) }
 			date := func(key string) time.Time {
 				if t, ok := types.DateTime(text(key), true); ok && t.UTC().Year() >= 0 && t.UTC().Year() <= 9999 {
@@ -56,14 +56,13 @@ func infoTool() *op.Operation {
 				}
 				return time.Time{}
 			}
-			r.SetInfo(Info{
+			return Info{
 				Name: d.Name, Pages: len(d.pages), PageSizes: d.pageSizes(), Bytes: d.pdf.Read.FileSize, Version: d.pdf.VersionString(),
 				Title: text("Title"), Author: text("Author"), Subject: text("Subject"), Keywords: text("Keywords"),
 				Creator: text("Creator"), Producer: text("Producer"), CreatedAt: date("CreationDate"), ModifiedAt: date("ModDate"),
 				Encrypted: d.encrypted(), Signed: d.signed(), FormFields: len(d.fields()),
 				Bookmarks: countBookmarks(d.bookmarks()), Attachments: d.attachmentNames(),
-			})
-			return nil
+			}, nil
 		})
 	})
 }

@@ -18,15 +18,15 @@ func mergeTool() *op.Operation {
 		Summary:     "Join PDFs into one, in the order given.",
 		Description: "Bookmarks, links, form fields and attachments are kept. Fields of the same name in different files keep their own values.",
 		Example:     `{"input": ["cover.pdf", "report.pdf"]}`,
-	}, func(ctx context.Context, r *tool.Run, in mergeInput) error {
+	}, func(ctx context.Context, r *tool.Run, in mergeInput) (Written, error) {
 		merged, err := newAssembly()
 		if err != nil {
-			return err
+			return Written{}, err
 		}
 		for i, file := range in.Input {
 			d, err := open(ctx, r, file, "")
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			whole := part{from: d.source(), indexes: sequence(0, len(d.pages)), attachments: true}
 			if in.BookmarkEach {
@@ -34,13 +34,12 @@ func mergeTool() *op.Operation {
 			}
 			whole.warnOfLosses(r)
 			if err := merged.take(r, whole); err != nil {
-				return err
+				return Written{}, err
 			}
 			r.Progress(float64(i+1) / float64(len(in.Input)+1))
 		}
 		info := Written{Name: "merged.pdf", Pages: len(merged.pages)}
-		r.SetInfo(info)
-		return merged.finish(ctx, r, info.Name)
+		return info, merged.finish(ctx, r, info.Name)
 	})
 }
 

@@ -32,17 +32,17 @@ func numberPagesTool() *op.Operation {
 		Summary:     "Write page numbers onto PDFs.",
 		Description: "Pages that are left out are not counted: with pages 2-, the second page is number 1 unless first_number says otherwise.",
 		Example:     `{"input": ["report.pdf"], "text": "Page {page} of {pages}", "position": "bottom_right"}`,
-	}, func(ctx context.Context, r *tool.Run, in numberPagesInput) error {
+	}, func(ctx context.Context, r *tool.Run, in numberPagesInput) (tool.Infos[Written], error) {
 		text := oneLine(in.Text)
 		ink, _ := image.ParseColor("color", in.Color)
 		outlines, err := typeface.Require("text", goregular.TTF, []rune(text+"0123456789"))
 		if err != nil {
-			return err
+			return tool.Infos[Written]{}, err
 		}
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d *document) error {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d *document) (Written, error) {
 			indexes, err := in.of(d)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			letters := d.lettering("Helvetica", outlines)
 			text := strings.ReplaceAll(text, "{pages}", strconv.Itoa(in.FirstNumber+len(indexes)-1))

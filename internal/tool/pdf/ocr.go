@@ -49,13 +49,13 @@ func ocrTool() *op.Operation {
 			"The result has the text of both. Turn sideways pages upright with pdf.rotate first.",
 		Example: `{"input": ["scan.pdf"], "language": "eng"}`,
 		Errors:  []fault.Code{fault.MissingModel},
-	}, func(ctx context.Context, r *tool.Run, in ocrInput) error {
+	}, func(ctx context.Context, r *tool.Run, in ocrInput) (tool.Infos[Recognized], error) {
 		reader, err := in.Reader(r)
 		if err != nil {
-			return err
+			return tool.Infos[Recognized]{}, err
 		}
 		cores := tool.NewCores()
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d *document) error {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d *document) (Recognized, error) {
 			return in.recognize(ctx, r, d, reader, cores)
 		})
 	}).Needs(engine.Tesseract, engine.PDFToPPM, engine.PDFToText)
@@ -71,24 +71,24 @@ type scan struct {
 	layer string
 }
 
-func (in ocrInput) recognize(ctx context.Context, r *tool.Run, d *document, reader ocr.Reader, cores tool.Cores) error {
+func (in ocrInput) recognize(ctx context.Context, r *tool.Run, d *document, reader ocr.Reader, cores tool.Cores) (Recognized, error) {
 	indexes, err := in.of(d)
 	if err != nil {
-		return err
+		return Recognized{}, err
 	}
 	scans, err := in.scans(ctx, r, d, indexes)
 	if err != nil {
-		return err
+		return Recognized{}, err
 	}
 	err = cores.Do(ctx, r, len(scans), func(ctx context.Context, i int) error { return scans[i].read(ctx, r, d.Path, reader) })
 	if err != nil {
-		return err
+		return Recognized{}, err
 	}
 	var read []int
 	for _, s := range scans {
 		if s.layer != "" {
 			if err := s.lay(ctx, d); err != nil {
-				return err
+				return Recognized{}, err
 			}
 			read = append(read, s.index)
 		}
@@ -103,12 +103,11 @@ func (in ocrInput) recognize(ctx context.Context, r *tool.Run, d *document, read
 		err = d.write(ctx, path)
 	}
 	if err != nil {
-		return err
+		return Recognized{}, err
 	}
 	texts, err := pageTexts(ctx, r, path, indexes, "\f")
 	r.AddText(joinPages(texts))
-	r.SetInfo(Recognized{Name: d.Name, Pages: len(d.pages), PagesRead: formatPages(read)})
-	return err
+	return Recognized{Name: d.Name, Pages: len(d.pages), PagesRead: formatPages(read)}, err
 }
 
 // scans returns the pages that have no text, or a picture and a few words.

@@ -34,18 +34,18 @@ type PDFs struct {
 	Input []op.File `json:"input" is:"required,max=1000" doc:"The PDFs."`
 }
 
-type documentFunc func(context.Context, *tool.Run, *document) error
+type documentFunc[I any] = func(context.Context, *tool.Run, *document) (I, error)
 
 // each calls fn for every PDF that opens without a password.
-func (in PDFs) each(ctx context.Context, r *tool.Run, fn documentFunc) error {
-	return tool.Each(ctx, r, in.Input, opened(fn))
+func each[I any](ctx context.Context, r *tool.Run, files []op.File, fn documentFunc[I]) (tool.Infos[I], error) {
+	return tool.Each(ctx, r, files, opened(fn))
 }
 
-func opened(fn documentFunc) func(context.Context, *tool.Run, op.File) error {
-	return func(ctx context.Context, r *tool.Run, file op.File) error {
+func opened[I any](fn documentFunc[I]) func(context.Context, *tool.Run, op.File) (I, error) {
+	return func(ctx context.Context, r *tool.Run, file op.File) (info I, _ error) {
 		d, err := open(ctx, r, file, "")
 		if err != nil {
-			return err
+			return info, err
 		}
 		return fn(ctx, r, d)
 	}

@@ -21,11 +21,11 @@ func rotateTool() *op.Operation {
 		ID:      "pdf.rotate",
 		Summary: "Turn pages of PDFs.",
 		Example: `{"input": ["scan.pdf"], "degrees": 90, "pages": "2-3"}`,
-	}, func(ctx context.Context, r *tool.Run, in rotateInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d *document) error {
+	}, func(ctx context.Context, r *tool.Run, in rotateInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d *document) (Written, error) {
 			indexes, err := in.of(d)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			for _, index := range indexes {
 				p := d.pages[index].Dict

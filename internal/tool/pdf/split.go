@@ -32,8 +32,8 @@ func splitTool() *op.Operation {
 		Summary:     "Split PDFs into single pages or longer parts.",
 		Description: "Parts are named after their pages, as in report-04-06.pdf, and keep the bookmarks, links and form fields within them.",
 		Example:     `{"input": ["report.pdf"], "ranges": ["1-3", "4-"]}`,
-	}, func(ctx context.Context, r *tool.Run, in splitInput) error {
-		return in.each(ctx, r, in.split)
+	}, func(ctx context.Context, r *tool.Run, in splitInput) (tool.Infos[Split], error) {
+		return each(ctx, r, in.Input, in.split)
 	})
 }
 
@@ -47,11 +47,11 @@ func (in splitInput) Validate() error {
 	return checkPages("ranges", strings.Join(in.Ranges, ","))
 }
 
-func (in splitInput) split(ctx context.Context, r *tool.Run, d *document) error {
+func (in splitInput) split(ctx context.Context, r *tool.Run, d *document) (Split, error) {
 	from := d.source()
 	parts, titles, err := in.parts(from)
 	if err != nil {
-		return err
+		return Split{}, err
 	}
 	part{from: from}.warnOfLosses(r)
 	info := Split{Name: d.Name}
@@ -63,13 +63,12 @@ func (in splitInput) split(ctx context.Context, r *tool.Run, d *document) error 
 			name += "-" + d.pageLabel(indexes[len(indexes)-1])
 		}
 		if err := (part{from: from, indexes: indexes}).saveAs(ctx, r, name+".pdf"); err != nil {
-			return err
+			return Split{}, err
 		}
 		info.Parts = append(info.Parts, formatPages(indexes))
 		r.Progress(float64(i+1) / float64(len(parts)))
 	}
-	r.SetInfo(info)
-	return nil
+	return info, nil
 }
 
 // parts returns the pages of each part, and any titles by their first pages.

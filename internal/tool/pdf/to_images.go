@@ -30,16 +30,18 @@ func toImagesTool() *op.Operation {
 		Summary:     "Render the pages of PDFs as images.",
 		Description: "Images are named after their pages, as in report-03.png.",
 		Example:     `{"input": ["report.pdf"], "pages": "1", "dpi": 200}`,
-	}, func(ctx context.Context, r *tool.Run, in toImagesInput) error {
+	}, func(ctx context.Context, r *tool.Run, in toImagesInput) (tool.Infos[Pictures], error) {
 		cores := tool.NewCores()
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d *document) error { return in.render(ctx, r, d, cores) })
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d *document) (Pictures, error) {
+			return in.render(ctx, r, d, cores)
+		})
 	}).Needs(engine.PDFToPPM)
 }
 
-func (in toImagesInput) render(ctx context.Context, r *tool.Run, d *document, cores tool.Cores) error {
+func (in toImagesInput) render(ctx context.Context, r *tool.Run, d *document, cores tool.Cores) (Pictures, error) {
 	indexes, err := in.of(d)
 	if err != nil {
-		return err
+		return Pictures{}, err
 	}
 	ext, options := ".png", []string{"-png"}
 	if in.Format != "png" {
@@ -49,14 +51,13 @@ func (in toImagesInput) render(ctx context.Context, r *tool.Run, d *document, co
 	for i, index := range indexes {
 		size := d.view(d.pages[index]).pixels(in.DPI)
 		if size.x*size.y > maxPixels || max(size.x, size.y) > maxSide {
-			return fault.Newf(fault.LimitExceeded, "Page %d of '%s' would be %.0f×%.0f, over the limit of %d pixels and %d a side.",
+			return Pictures{}, fault.Newf(fault.LimitExceeded, "Page %d of '%s' would be %.0f×%.0f, over the limit of %d pixels and %d a side.",
 				index+1, d.Name, size.x, size.y, maxPixels, maxSide).WithRemediation("Give a lower dpi.")
 		}
 		info.Images = append(info.Images, Picture{index + 1, int(size.x), int(size.y)})
 		outputs[i] = r.Output(d.pageName(index) + ext)
 	}
-	r.SetInfo(info)
-	return cores.Do(ctx, r, len(indexes), func(ctx context.Context, i int) error {
+	return info, cores.Do(ctx, r, len(indexes), func(ctx context.Context, i int) error {
 		path, err := render(ctx, r, d.Path, indexes[i], in.DPI, ext, options...)
 		if err != nil {
 			return err

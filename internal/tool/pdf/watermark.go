@@ -31,15 +31,15 @@ func watermarkTool() *op.Operation {
 		Summary:     "Stamp text or a logo onto the pages of PDFs.",
 		Description: "Latin, Greek and Cyrillic are built in; other characters need a font on the machine. For scripts that join or run right to left, give an image.",
 		Example:     `{"input": ["contract.pdf"], "text": "DRAFT"}`,
-	}, func(ctx context.Context, r *tool.Run, in watermarkInput) error {
+	}, func(ctx context.Context, r *tool.Run, in watermarkInput) (tool.Infos[Written], error) {
 		mark, err := in.mark(ctx, r)
 		if err != nil {
-			return err
+			return tool.Infos[Written]{}, err
 		}
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, d *document) error {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, d *document) (Written, error) {
 			indexes, err := in.of(d)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			xobject, size := mark(d)
 			sheets := map[point]types.Object{} // pages of one size share a sheet

@@ -32,15 +32,15 @@ func convertTool() *op.Operation {
 			"only if all its values are; codes such as 02134 stay text. A column that can be read in two ways stays text too, " +
 			"with a warning that names the parameter to give. Warnings also name every line left out, such as a title or a total.",
 		Example: `{"input": ["file_01jexample"], "format": "xlsx"}`,
-	}, func(ctx context.Context, r *tool.Run, in convertInput) error {
+	}, func(ctx context.Context, r *tool.Run, in convertInput) (tool.Infos[converted], error) {
 		return tool.Each(ctx, r, in.Input, in.convert)
 	})
 }
 
-func (in convertInput) convert(ctx context.Context, r *tool.Run, file op.File) error {
+func (in convertInput) convert(ctx context.Context, r *tool.Run, file op.File) (converted, error) {
 	t, err := tabular.Open(ctx, file.Path, file.Name, in.Options)
 	if err != nil {
-		return err
+		return converted{}, err
 	}
 	defer t.Close()
 	for _, warning := range t.Warnings {
@@ -48,10 +48,10 @@ func (in convertInput) convert(ctx context.Context, r *tool.Run, file op.File) e
 	}
 	out, err := r.Create(tool.Stem(file.Name) + "." + string(in.Format))
 	if err != nil {
-		return err
+		return converted{}, err
 	}
-	r.SetInfo(converted{Name: file.Name, Rows: t.Count, Columns: t.Names()})
-	return errors.Join(in.write(r, file, t, out), out.Close())
+	info := converted{Name: file.Name, Rows: t.Count, Columns: t.Names()}
+	return info, errors.Join(in.write(r, file, t, out), out.Close())
 }
 
 func (in convertInput) write(r *tool.Run, file op.File, t *tabular.Table, out io.Writer) error {

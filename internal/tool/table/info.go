@@ -42,15 +42,15 @@ func infoTool() *op.Operation {
 		Summary:     "Show a table's sheets, row count, columns with their types, and first rows.",
 		Description: "Use it to see how a file will be read before importing or converting it. Long values in the first rows are shortened.",
 		Example:     `{"input": ["file_01jexample"], "rows": 3}`,
-	}, func(ctx context.Context, r *tool.Run, in infoInput) error {
+	}, func(ctx context.Context, r *tool.Run, in infoInput) (tool.Infos[tableInfo], error) {
 		return tool.Each(ctx, r, in.Input, in.describe)
 	})
 }
 
-func (in infoInput) describe(ctx context.Context, r *tool.Run, file op.File) error {
+func (in infoInput) describe(ctx context.Context, r *tool.Run, file op.File) (tableInfo, error) {
 	t, err := tabular.Open(ctx, file.Path, file.Name, in.Options)
 	if err != nil {
-		return err
+		return tableInfo{}, err
 	}
 	defer t.Close()
 	for _, warning := range t.Warnings {
@@ -66,7 +66,7 @@ func (in infoInput) describe(ctx context.Context, r *tool.Run, file op.File) err
 	size := 0
 	for row, err := range t.Rows() {
 		if err != nil {
-			return err
+			return tableInfo{}, err
 		}
 		if len(info.FirstRows) == in.Rows || size > maxPreviewBytes {
 			break
@@ -78,6 +78,5 @@ func (in infoInput) describe(ctx context.Context, r *tool.Run, file op.File) err
 		}
 		info.FirstRows = append(info.FirstRows, texts)
 	}
-	r.SetInfo(info)
-	return nil
+	return info, nil
 }

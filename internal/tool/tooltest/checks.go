@@ -9,6 +9,8 @@ import (
 	"strings"
 	"testing"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -71,6 +73,28 @@ func Declarations(t *testing.T, tools []*op.Operation) {
 		}
 		if e := fault.From(err); e != nil && e.Code != fault.MissingDependency && e.Code != fault.MissingModel {
 			t.Errorf("the example of %s: %v", o.ID, err)
+		}
+	}
+}
+
+// checkInfo finds what the compiler cannot in a tool's info: a nil list or map,
+// which is sent as null, and a value that its enum lacks.
+func checkInfo(tb testing.TB, path string, f *schema.Field, value gjson.Result) {
+	tb.Helper()
+	switch {
+	case value.Type == gjson.Null:
+		if value.Exists() && !f.Nullable && f.Type != schema.Any {
+			tb.Errorf("%s is null, but is declared as %s", path, f.Type)
+		}
+	case f.Enum != nil && !slices.Contains(f.Enum, value.Str):
+		tb.Errorf("%s is %s, but is declared as one of %q", path, value.Raw, f.Enum)
+	case f.Items != nil:
+		for _, item := range value.ForEach {
+			checkInfo(tb, path+"[]", f.Items, item)
+		}
+	default:
+		for _, member := range f.Fields {
+			checkInfo(tb, path+"."+member.Name, member, value.Get(member.Name))
 		}
 	}
 }

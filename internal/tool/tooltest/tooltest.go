@@ -12,6 +12,8 @@ import (
 	"testing"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/sandbox"
@@ -41,7 +43,7 @@ type Runner struct {
 
 // Try validates the parameters and runs the tool. It skips the test if an engine
 // that the tool needs is not installed, unless [Hide] hid it, and fails the test
-// if the run leaves a stray file.
+// if the run leaves a stray file or its info breaks its schema.
 func (r Runner) Try(tb testing.TB, o *op.Operation, params Params) (op.JobResult, error) {
 	tb.Helper()
 	for _, e := range o.Tool.Engines {
@@ -63,6 +65,9 @@ func (r Runner) Try(tb testing.TB, o *op.Operation, params Params) (op.JobResult
 		if entries, _ := os.ReadDir(dir); len(entries) != want {
 			tb.Errorf("%s left %v in %s, want %d files", o.ID, entries, dir, want)
 		}
+	}
+	if result.Info != nil {
+		checkInfo(tb, o.ID+" info", o.Info, gjson.ParseBytes(result.Info))
 	}
 	return result, err
 }

@@ -31,8 +31,8 @@ func compressTool() *op.Operation {
 		Summary:     "Make videos smaller, to a quality or a size.",
 		Description: "The picture keeps its size; video.resize saves more. A file that cannot be made smaller comes back as it was.",
 		Example:     `{"input": ["clip.mp4"], "target_bytes": 25000000}`,
-	}, func(ctx context.Context, r *tool.Run, in compressInput) error {
-		return in.each(ctx, r, in.compress)
+	}, func(ctx context.Context, r *tool.Run, in compressInput) (tool.Infos[Compressed], error) {
+		return each(ctx, r, in.Input, in.compress)
 	})
 }
 
@@ -44,10 +44,10 @@ func (in compressInput) Validate() error {
 	return nil
 }
 
-func (in compressInput) compress(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+func (in compressInput) compress(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Compressed, error) {
 	t, err := in.target(src)
 	if err != nil {
-		return err
+		return Compressed{}, err
 	}
 	mayKeep := in.Format == "" || t.ext() == tool.Ext(src.Name)
 	made, path := describe(src), r.Temp(t.ext())
@@ -60,18 +60,18 @@ func (in compressInput) compress(ctx context.Context, r *tool.Run, src *ffmpeg.S
 		made, err = t.squeeze(ctx, r, src, min(in.TargetBytes, max(src.Bytes, 1<<20)), path)
 	}
 	if err != nil {
-		return err
+		return Compressed{}, err
 	}
 	if made.Bytes >= src.Bytes && mayKeep {
 		r.Warnf("It is small already, and was left as it was.")
-		r.SetInfo(Compressed{describe(src), src.Bytes, src.Bytes})
-		return r.Copy(src.Path, src.Name)
+		info := Compressed{describe(src), src.Bytes, src.Bytes}
+		return info, r.Copy(src.Path, src.Name)
 	}
 	if made.Bytes > src.Bytes {
 		r.Warnf("As %s it is larger than it was.", t.Format)
 	}
-	r.SetInfo(Compressed{made, src.Bytes, made.Bytes})
-	return r.Keep(path, tool.Stem(src.Name)+t.ext())
+	info := Compressed{made, src.Bytes, made.Bytes}
+	return info, r.Keep(path, tool.Stem(src.Name)+t.ext())
 }
 
 // squeeze encodes at the bit rate that fills a size, and lower if that overshoots.

@@ -20,11 +20,11 @@ func convertTool() *op.Operation {
 		Summary:     "Convert videos to MP4, MOV, MKV or WebM.",
 		Description: "A picture that has the right codec already is copied, which is quick and loses nothing, unless quality is given.",
 		Example:     `{"input": ["clip.mov"], "format": "mp4"}`,
-	}, func(ctx context.Context, r *tool.Run, in convertInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+	}, func(ctx context.Context, r *tool.Run, in convertInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Written, error) {
 			t, err := Saving{in.Format, in.Encoding}.target(src)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			picture := []string{"-map", src.Video.Of(0), "-c:v", "copy"}
 			if in.Quality > 0 || src.Video.Codec != t.Codec || !plain(src) {

@@ -155,9 +155,8 @@ func write(ctx context.Context, r *tool.Run, pass ffmpeg.Pass, src *ffmpeg.Sourc
 }
 
 // save adds options and the rest to a pass, and makes its output the result.
-func (t target) save(ctx context.Context, r *tool.Run, src *ffmpeg.Source, pass ffmpeg.Pass, options ...[]string) error {
+func (t target) save(ctx context.Context, r *tool.Run, src *ffmpeg.Source, pass ffmpeg.Pass, options ...[]string) (Written, error) {
 	pass.Args = slices.Concat(pass.Args, slices.Concat(options...), t.rest(r, src))
 	made, err := write(ctx, r, pass, src, r.Output(tool.Stem(src.Name)+t.ext()))
-	r.SetInfo(made)
-	return err
+	return made, err
 }

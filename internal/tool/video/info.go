@@ -29,15 +29,14 @@ func infoTool() *op.Operation {
 		Summary:     "Read the length, size, codec and tracks of videos.",
 		Description: "Width and height are as displayed. The facts are in info.files, one entry for each input.",
 		Example:     `{"input": ["clip.mp4"]}`,
-	}, func(ctx context.Context, r *tool.Run, in Videos) error {
-		return tool.Each(ctx, r, in.Input, probed(func(_ context.Context, r *tool.Run, src *ffmpeg.Source) error {
+	}, func(ctx context.Context, r *tool.Run, in Videos) (tool.Infos[Facts], error) {
+		return tool.Each(ctx, r, in.Input, probed(func(_ context.Context, r *tool.Run, src *ffmpeg.Source) (Facts, error) {
 			v := src.Video
-			r.SetInfo(Facts{
+			return Facts{
 				Written: describe(src), Format: src.Format(), FPS: math.Round(float64(v.FPS)*1000) / 1000,
 				Rotation: v.Rotation(), PixelFormat: v.PixelFormat, HDR: v.HDR(), CreatedAt: src.Tags["creation_time"],
 				Audio: ffmpeg.Tracks(src.Audio), Subtitles: ffmpeg.Tracks(src.Subtitles),
-			})
-			return nil
+			}, nil
 		}))
 	})
 }

@@ -27,13 +27,13 @@ func mergeTool() *op.Operation {
 	}, merge)
 }
 
-func merge(ctx context.Context, r *tool.Run, in mergeInput) error {
+func merge(ctx context.Context, r *tool.Run, in mergeInput) (Written, error) {
 	var pass ffmpeg.Pass
 	sources, fps := make([]*ffmpeg.Source, len(in.Input)), 0.0
 	for i, file := range in.Input {
 		src, err := probe(ctx, r, file)
 		if err != nil {
-			return err
+			return Written{}, err
 		}
 		if len(src.Audio) > 1 || len(src.Subtitles) > 0 {
 			r.Warnf("%s: Only its picture and first audio track were kept.", src.Name)
@@ -43,7 +43,7 @@ func merge(ctx context.Context, r *tool.Run, in mergeInput) error {
 	}
 	t, err := in.target(sources[0])
 	if err != nil {
-		return err
+		return Written{}, err
 	}
 	hasSound := slices.ContainsFunc(sources, func(src *ffmpeg.Source) bool { return src.Audio != nil })
 	pass = pass.With("-filter_complex", joined(r, sources, min(cmp.Or(fps, 30), 120), hasSound), "-map_chapters", "-1", "-map", "[v]")
@@ -52,8 +52,7 @@ func merge(ctx context.Context, r *tool.Run, in mergeInput) error {
 	}
 	made, err := write(ctx, r, pass.With(t.picture(0)...).With(t.muxer()...), sources[0], r.Output("merged"+t.ext()))
 	made.Name = "merged" + t.ext()
-	r.SetInfo(made)
-	return err
+	return made, err
 }
 
 // joined returns the graph that makes the sources alike and plays them in turn.

@@ -21,11 +21,11 @@ func resizeTool() *op.Operation {
 		Summary:     "Scale videos to a width or height.",
 		Description: "The picture keeps its shape. Sides are rounded to even numbers, and info.files has the real size.",
 		Example:     `{"input": ["clip.mp4"], "height": 720}`,
-	}, func(ctx context.Context, r *tool.Run, in resizeInput) error {
-		return in.each(ctx, r, func(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+	}, func(ctx context.Context, r *tool.Run, in resizeInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Written, error) {
 			t, err := in.target(src)
 			if err != nil {
-				return err
+				return Written{}, err
 			}
 			return t.save(ctx, r, src, src.Whole(), t.scaled(r, src, in.fit(sizeOf(src), 2)), t.sound(src, true, usualSound))
 		})

@@ -32,21 +32,21 @@ func thumbnailTool() *op.Operation {
 		ID:      "video.thumbnail",
 		Summary: "Save one frame of each video as an image.",
 		Example: `{"input": ["clip.mp4"], "at": 5, "width": 640}`,
-	}, func(ctx context.Context, r *tool.Run, in thumbnailInput) error {
+	}, func(ctx context.Context, r *tool.Run, in thumbnailInput) (tool.Infos[Still], error) {
 		return tool.Each(ctx, r, in.Input, probed(in.thumbnail))
 	})
 }
 
-func (in thumbnailInput) thumbnail(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+func (in thumbnailInput) thumbnail(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Still, error) {
 	at := src.Seconds / 10
 	if in.At != nil {
 		at = *in.At
 	}
 	if at > src.Seconds {
-		return fault.InvalidParam("at", "must be at most %g, the length of '%s'", src.Seconds, src.Name)
+		return Still{}, fault.InvalidParam("at", "must be at most %g, the length of '%s'", src.Seconds, src.Name)
 	}
 	to, path := in.fit(sizeOf(src), 1), r.Output(tool.Stem(src.Name)+"."+in.Format)
-	r.SetInfo(Still{src.Name, to.width, to.height, at})
+	info := Still{src.Name, to.width, to.height, at}
 	options := append([]string{"-map", src.Video.Of(0), "-vf", filters(r, src, to), "-fps_mode", "vfr", "-f", "image2", "-update", "1"},
 		stillEncoders[in.Format]...)
 	// Where no frame starts at or after the time, the last one is still showing.
@@ -54,11 +54,11 @@ func (in thumbnailInput) thumbnail(ctx context.Context, r *tool.Run, src *ffmpeg
 	last := src.Open("-noaccurate_seek", "-copyts", "-ss", ffmpeg.Number(max(0, at-1)))
 	for _, args := range [][]string{next, last} {
 		if _, err := (ffmpeg.Pass{Args: args}).With(options...).With(path).Run(ctx, r); err != nil {
-			return src.Explain(err)
+			return Still{}, src.Explain(err)
 		}
 		if _, err := os.Stat(path); err == nil {
-			return nil
+			return info, nil
 		}
 	}
-	return tool.BadInput(src, "has no picture at %g seconds", at)
+	return Still{}, tool.BadInput(src, "has no picture at %g seconds", at)
 }

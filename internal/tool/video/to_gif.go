@@ -26,17 +26,17 @@ func gifTool() *op.Operation {
 		Summary:     "Turn videos, or a part of them, into looping GIFs.",
 		Description: "Without a size the GIF is at most 480 pixels wide. GIFs are large, so keep the part short.",
 		Example:     `{"input": ["clip.mp4"], "start": 2, "duration": 4, "width": 320}`,
-	}, func(ctx context.Context, r *tool.Run, in gifInput) error {
+	}, func(ctx context.Context, r *tool.Run, in gifInput) (tool.Infos[Written], error) {
 		return tool.Each(ctx, r, in.Input, probed(in.gif))
 	})
 }
 
 // gif picks the colors in a pass of its own. In one pass FFmpeg would hold every
 // frame in memory.
-func (in gifInput) gif(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+func (in gifInput) gif(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Written, error) {
 	pass, err := in.Pass(src)
 	if err != nil {
-		return err
+		return Written{}, err
 	}
 	if in.Box == (Box{}) {
 		in.Width = min(gifWidth, sizeOf(src).width)
@@ -46,13 +46,12 @@ func (in gifInput) gif(ctx context.Context, r *tool.Run, src *ffmpeg.Source) err
 	colors := pass.With("-filter_complex", frames+",palettegen", "-an", "-update", "1", palette)
 	colors.To, pass.From = 0.3, 0.3
 	if _, err := colors.Run(ctx, r); err != nil {
-		return src.Explain(err)
+		return Written{}, src.Explain(err)
 	}
 	if _, err := os.Stat(palette); err != nil {
-		return tool.BadInput(src, "has no picture in the part asked for")
+		return Written{}, tool.BadInput(src, "has no picture in the part asked for")
 	}
 	pass = pass.With("-pattern_type", "none", "-f", "image2", "-i", palette, "-filter_complex", frames+"[frames];[frames][1:0]paletteuse=dither=bayer:diff_mode=rectangle")
 	made, err := write(ctx, r, pass, src, r.Output(tool.Stem(src.Name)+".gif"))
-	r.SetInfo(made)
-	return err
+	return made, err
 }

@@ -23,8 +23,8 @@ func trimTool() *op.Operation {
 		Summary:     "Cut a part out of videos.",
 		Description: "The part from start to end is kept, exact to the frame.",
 		Example:     `{"input": ["clip.mp4"], "start": 12.5, "end": 30}`,
-	}, func(ctx context.Context, r *tool.Run, in trimInput) error {
-		return in.each(ctx, r, in.trim)
+	}, func(ctx context.Context, r *tool.Run, in trimInput) (tool.Infos[Written], error) {
+		return each(ctx, r, in.Input, in.trim)
 	})
 }
 
@@ -36,20 +36,20 @@ func (in trimInput) Validate() error {
 	return in.Required()
 }
 
-func (in trimInput) trim(ctx context.Context, r *tool.Run, src *ffmpeg.Source) error {
+func (in trimInput) trim(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Written, error) {
 	t, err := in.target(src)
 	if err != nil {
-		return err
+		return Written{}, err
 	}
 	pass, err := in.Pass(src)
 	if err != nil {
-		return err
+		return Written{}, err
 	}
 	if !in.Lossless {
 		return t.save(ctx, r, src, pass, t.scaled(r, src, sizeOf(src)), t.sound(src, false, usualSound))
 	}
 	if t.Codec = src.Video.Codec; !slices.Contains(t.codecs, t.Codec) && t.Format != "mkv" {
-		return fault.InvalidParam("format", "must be mkv to keep the %s picture of '%s' as it is", t.Codec, src.Name)
+		return Written{}, fault.InvalidParam("format", "must be mkv to keep the %s picture of '%s' as it is", t.Codec, src.Name)
 	}
 	return t.save(ctx, r, src, pass.With("-map", src.Video.Of(0), "-c:v", "copy"), t.sound(src, true, usualSound))
 }

@@ -29,18 +29,18 @@ type Videos struct {
 	Input []op.File `json:"input" is:"required,max=1000" doc:"The videos: MP4, MOV, MKV, WebM, AVI, WMV, MPEG, GIF and others."`
 }
 
-type step = func(context.Context, *tool.Run, *ffmpeg.Source) error
+type step[I any] = func(context.Context, *tool.Run, *ffmpeg.Source) (I, error)
 
 // each calls fn for one video at a time, since an encoder uses all cores.
-func (in Videos) each(ctx context.Context, r *tool.Run, fn step) error {
-	return tool.EachInTurn(ctx, r, in.Input, probed(fn))
+func each[I any](ctx context.Context, r *tool.Run, files []op.File, fn step[I]) (tool.Infos[I], error) {
+	return tool.EachInTurn(ctx, r, files, probed(fn))
 }
 
-func probed(fn step) func(context.Context, *tool.Run, op.File) error {
-	return func(ctx context.Context, r *tool.Run, file op.File) error {
+func probed[I any](fn step[I]) func(context.Context, *tool.Run, op.File) (I, error) {
+	return func(ctx context.Context, r *tool.Run, file op.File) (info I, _ error) {
 		src, err := probe(ctx, r, file)
 		if err != nil {
-			return err
+			return info, err
 		}
 		return fn(ctx, r, src)
 	}

@@ -97,7 +97,8 @@ func (b *builder) addShared() {
 	anyone := []requirement{{bearerScheme: {}}, {sessionScheme: {}, csrfScheme: {}}}
 	anyObject := &schema.JSONSchema{Type: schema.Object, AdditionalProperties: &schema.JSONSchema{}}
 
-	anyTool := op.Tool[struct{}](op.Spec{ID: "image.resize", Example: `{"input":["` + exampleFile + `"],"width":800}`}, nil)
+	anyTool := op.Tool[struct{}, struct{}](op.Spec{ID: "image.resize", Example: `{"input":["` + exampleFile + `"],"width":800}`}, nil)
+	anyTool.Info = nil // it depends on the tool
 	_, run := request(anyTool)
 	run.Content[jsonType].Schema.Properties[0].Schema = anyObject
 	b.add(http.MethodPost, "/v1/tools/{id}/run", &operation{

@@ -56,7 +56,7 @@ func (b *builder) successes(o *op.Operation) map[int]response {
 	}
 	answer := func(description string, data json.RawMessage) response {
 		example := op.Result{RequestID: exampleRequest, Answer: op.Answer{Data: data}}.AppendBody(nil)
-		return response{Description: description, Headers: headers(sent...), Content: jsonContent(envelope(b.output(o.Output), beside...), example)}
+		return response{Description: description, Headers: headers(sent...), Content: jsonContent(envelope(b.output(dataOf(o)), beside...), example)}
 	}
 	if o.Runs() {
 		return map[int]response{
@@ -106,4 +106,21 @@ func envelope(data *schema.JSONSchema, beside ...string) *schema.JSONSchema {
 		s.Properties = append(s.Properties, schema.Property{Name: name, Schema: schema.For[body]().Lookup(name).JSONSchema()})
 	}
 	return s
+}
+
+// dataOf describes an operation's data. A job has the operation's own info, and
+// a component named after the operation: PdfMergeJob, PdfMergeResult, PdfMergeInfo.
+func dataOf(o *op.Operation) *schema.Field {
+	if o.Info == nil {
+		return o.Output
+	}
+	name := pascal(o.Name())
+	result := o.Output.Lookup("result")
+	info := result.Lookup("info").Clone()
+	info.Type, info.Fields, info.Items, info.Title, info.Nullable = o.Info.Type, o.Info.Fields, o.Info.Items, name+"Info", true
+	info.Doc = "Facts about the inputs or outputs. It is null if the job failed before it had any."
+	result = result.Replacing(info)
+	job := o.Output.Replacing(result)
+	job.Title, result.Title = name+"Job", name+"Result"
+	return job
 }

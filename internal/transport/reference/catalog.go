@@ -40,7 +40,7 @@ func (s Source) Groups(tools bool) []Group {
 func (Source) Options() []*schema.Field { return schema.For[op.Options]().Fields }
 
 var functions = template.FuncMap{
-	"prose": prose, "code": code[string], "codes": code[fault.Code], "calls": calls, "needs": needs, "typeOf": typeOf, "rules": rules,
+	"prose": prose, "code": code[string], "codes": code[fault.Code], "calls": calls, "needs": needs, "typeOf": typeOf, "rules": rules, "outline": outline,
 	"verb": func(o *op.Operation) string { return strings.TrimPrefix(o.ID, o.Group()+".") },
 }
 
@@ -132,4 +132,20 @@ func rules(f *schema.Field) string {
 		parts = append(parts, "default `"+string(f.Default)+"`")
 	}
 	return strings.Join(parts, "; ")
+}
+
+// outline shows the members of an answer and their types, at every depth:
+// {files: [{name: string, pages: integer}]}.
+func outline(f *schema.Field) string {
+	if f.Type == schema.Array {
+		return "[" + outline(f.Items) + "]"
+	}
+	if f.Fields == nil {
+		return typeOf(f)
+	}
+	members := make([]string, len(f.Fields))
+	for i, member := range f.Fields {
+		members[i] = member.Name + ": " + outline(member)
+	}
+	return "{" + strings.Join(members, ", ") + "}"
 }

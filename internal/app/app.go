@@ -26,6 +26,7 @@ import (
 	"github.com/bureauhq/bureau/internal/module/toolapi"
 	"github.com/bureauhq/bureau/internal/module/webhooks"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/queue"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/sandbox"
 	"github.com/bureauhq/bureau/internal/store/backup"
@@ -37,8 +38,7 @@ import (
 type App struct {
 	// Pipeline is the store's [op.Invoker], and holds the services behind it.
 	*dispatch.Pipeline
-	config   Config
-	webhooks *webhooks.Module
+	config Config
 }
 
 // New joins the parts, with any further operations beside Bureau's own. It
@@ -54,19 +54,19 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		return nil, misconfigured("--webhook-allow cannot be used: %v", err)
 	}
 	var (
-		database   = db.New(cmp.Or(c.Database, c.path("bureau.db")))
+		database   = db.NewWith(cmp.Or(c.Database, c.path("bureau.db")), c.DatabaseLimits)
 		guard      = network.Guard{Allow: allowed, RootCAs: c.RootCAs}
 		key        = newKey(c, database)
 		callers    = &auth.Service{DB: database, Key: key}
 		records    = newRecords()
 		kinds      = record.NewStore(database, records)
 		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), Records: records, MaxUpload: c.MaxUpload}
-		background = job.NewBackground(database, c.Logger)
+		background = queue.New(database, c.Logger)
 		hooks      = webhooks.New(webhooks.Config{
 			DB: database, Background: background, Key: key, Logger: c.Logger, Subjects: subjects(records), Guard: guard,
 		})
-		log   = audit.New(database, c.Logger, hooks.Listen)
-		queue = job.NewQueue(job.Config{
+		log  = audit.New(database, c.Logger, hooks.Listen)
+		jobs = job.NewQueue(job.Config{
 			Limits: c.Jobs, DB: database, Background: background, Catalogs: kinds, Audit: log, Auth: callers, Key: key, Files: stored, Logger: c.Logger,
 			Sandbox: sandbox.Sandbox{Scratch: c.path("scratch"), Models: c.path("models")},
 		})
@@ -75,7 +75,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		recordOperations(records, stored.Source()),
 		transferOperations(records, callers),
 		fileapi.Operations(stored, callers),
-		jobapi.Operations(queue),
+		jobapi.Operations(jobs),
 		Tools(),
 		toolapi.Operations(),
 		modelapi.Operations(c.path("models"), c.ModelMirror),
@@ -89,8 +89,8 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{config: c, webhooks: hooks, Pipeline: dispatch.New(dispatch.Config{
-		Catalog: kinds.Serve(catalog), Catalogs: kinds, DB: database, Auth: callers, Audit: log, Key: key, Queue: queue, BaseURL: c.baseURL(), RateLimit: c.RateLimit,
+	return &App{config: c, Pipeline: dispatch.New(dispatch.Config{
+		Catalog: kinds.Serve(catalog), Catalogs: kinds, DB: database, Auth: callers, Audit: log, Key: key, Queue: jobs, BaseURL: c.baseURL(), RateLimit: c.RateLimit,
 		MaxRequests: c.MaxRequests,
 	})}, nil
 }

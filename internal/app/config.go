@@ -16,12 +16,14 @@ import (
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/dispatch"
 	"github.com/bureauhq/bureau/internal/job"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Config is every setting. [Defaults] returns the one that needs no flags.
 type Config struct {
 	// DataDir holds whatever Database and Blobs do not put elsewhere.
 	DataDir, Database, Blobs string
+	DatabaseLimits           db.Limits
 	// SecretKey is the instance key. If it is empty, the one in DataDir is used.
 	SecretKey string
 
@@ -56,7 +58,8 @@ func Defaults() Config {
 		Listen: defaultListen, RateLimit: 6000, MaxUpload: 5 << 30, Workers: job.DefaultWorkers(),
 		Jobs:        job.Limits{Timeout: job.DefaultTimeout, OutputTTL: job.DefaultOutputTTL, Backlog: job.DefaultBacklog, Lease: job.DefaultLease},
 		MaxRequests: dispatch.DefaultMaxRequests, ClientTimeout: 30 * time.Second, RequestTTL: audit.DefaultRequestTTL,
-		Logger: slog.New(slog.DiscardHandler),
+		DatabaseLimits: db.Limits{Writers: db.DefaultWriters, Timeout: db.DefaultTimeout},
+		Logger:         slog.New(slog.DiscardHandler),
 	}
 }
 
@@ -96,6 +99,9 @@ func (c *Config) serveFlags(flags *pflag.FlagSet) {
 	flags.IntVar(&c.Jobs.Backlog, "job-backlog", c.Jobs.Backlog, "The most unfinished jobs that a workspace may have.")
 	flags.DurationVar(&c.Jobs.Lease, "job-lease", c.Jobs.Lease, "How long a node may be silent before its jobs go to another.")
 	flags.IntVar(&c.MaxRequests, "max-requests", c.MaxRequests, "The most calls in progress on this node; one workspace gets half at most.")
+	flags.DurationVar(&c.DatabaseLimits.Timeout, "query-timeout", c.DatabaseLimits.Timeout, "The time limit of a database query, apart from those of jobs and exports.")
+	flags.IntVar(&c.DatabaseLimits.Readers, "db-readers", 0, "How many database connections serve reads. By default 8, or on SQLite four for each core if that is more.")
+	flags.IntVar(&c.DatabaseLimits.Writers, "db-writers", c.DatabaseLimits.Writers, "How many connections write to PostgreSQL.")
 	flags.DurationVar(&c.ClientTimeout, "client-timeout", c.ClientTimeout, "How long a client may stall while it sends or reads.")
 	flags.StringVar(&c.MetricsListen, "metrics-listen", "", "A private `ADDRESS` on which to serve Prometheus metrics.")
 	flags.BoolVar(&c.ReplaceKey, "replace-key", false, "Make this node's instance key the database's, when the old one is lost.")
@@ -116,6 +122,9 @@ func (c *Config) check() error {
 		"--job-lease must be at least 1s":      c.Jobs.Lease >= time.Second,
 		"--max-requests must be at least 2":    c.MaxRequests >= 2,
 		"--client-timeout must be at least 1s": c.ClientTimeout >= time.Second,
+		"--query-timeout must be above 0":      c.DatabaseLimits.Timeout > 0,
+		"--db-readers must be at least 4":      c.DatabaseLimits.Readers == 0 || c.DatabaseLimits.Readers >= db.MinReaders,
+		"--db-writers must be above 0":         c.DatabaseLimits.Writers > 0,
 		"--request-ttl must be above 0":        c.RequestTTL > 0,
 		"--output-ttl must be above 0":         c.Jobs.OutputTTL >= time.Millisecond,
 	} {

@@ -45,6 +45,9 @@ func (a *App) agreeOnKey(ctx context.Context) error {
 	if err != nil {
 		return err
 	}
+	if stored, err := storedFingerprint(ctx, a.DB); err != nil || stored == fingerprint {
+		return err // without a write, so that a server can start on a full disk
+	}
 	err = a.DB.Write(ctx, "", func(tx *db.Tx) error {
 		return tx.Global().Exec(ctx, `INSERT INTO instance_key (one, fingerprint) VALUES (1, ?)
 			ON CONFLICT (one) DO UPDATE SET fingerprint = excluded.fingerprint WHERE ?`, fingerprint, a.config.ReplaceKey)

@@ -56,10 +56,10 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 	}
 	group, ctx := errgroup.WithContext(ctx)
 	group.Go(func() error {
-		return a.Queue.Serve(ctx, job.Site{Catalog: a.Catalog, BaseURL: a.BaseURL}, a.config.Workers)
+		a.Queue.Serve(ctx, job.Site{Catalog: a.Catalog, BaseURL: a.BaseURL}, a.config.Workers)
+		return nil
 	})
-	group.Go(func() error { a.webhooks.Run(ctx); return nil })
-	a.keepUp(ctx, group)
+	a.startUpkeep(ctx, group)
 	group.Go(func() error {
 		if err := server.Serve(secure(web.Pace(a.config.ClientTimeout).Listener(listener))); !errors.Is(err, http.ErrServerClosed) {
 			return err
@@ -95,12 +95,13 @@ func (a *App) scheduleChores() {
 	})
 }
 
-// keepUp starts the upkeep that is this node's own.
-func (a *App) keepUp(ctx context.Context, group *errgroup.Group) {
+// startUpkeep starts the upkeep that is this node's own.
+func (a *App) startUpkeep(ctx context.Context, group *errgroup.Group) {
 	every := func(interval time.Duration, what string, fn func(context.Context) error) {
 		group.Go(func() error { a.every(ctx, interval, what, fn); return nil })
 	}
 	every(countInterval, "store the counts of calls", a.Audit.Flush)
+	every(time.Second, "keep the database's files in order", a.DB.Maintain)
 	every(time.Minute, "sweep scratch folders", func(context.Context) error { return a.Queue.Sandbox.Sweep() })
 	if a.DB.Dialect() == db.PostgreSQL {
 		every(rate.ShareInterval, "share the counts for rate limits", a.ShareRates)

@@ -119,6 +119,7 @@ func (s *Store) Delete(ctx context.Context, tx *handler.Tx, f File) error {
 
 // markDeleted leaves only the file's hash, and gives its size back to the quota.
 func (s *Store) markDeleted(ctx context.Context, tx *db.Tx, f File) error {
+	tx.MayUseReserve()
 	if err := tx.Exec(ctx, `DELETE FROM attachments WHERE workspace_id = :workspace AND file_id = ?`, f.ID); err != nil {
 		return err
 	}

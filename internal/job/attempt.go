@@ -1,6 +1,7 @@
 package job
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"errors"
@@ -10,96 +11,98 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/auth"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/queue"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// heartbeatInterval is how often a worker stores its progress, and looks whether the
-// job is still its own.
-const heartbeatInterval = 250 * time.Millisecond
-
-// errSuperseded stops an attempt whose job was cancelled or has passed to
-// another worker.
-var errSuperseded = errors.New("the job is no longer this worker's")
+// progressInterval is how often a worker stores its progress.
+const progressInterval = 250 * time.Millisecond
 
 // An attempt is one worker's turn at a job.
 type attempt struct {
 	Job
 	q          *Queue
 	site       Site
-	number     int
+	lease      *queue.Lease
 	payload    payload
 	checkpoint json.RawMessage
-	// caller is the job's account in its workspace, with no rights.
+	// caller is the job's account in its workspace. It has no rights, and serves
+	// to record what becomes of the job whatever has become of its credential.
 	caller *op.Caller
 	// timeout is zero for none.
 	timeout time.Duration
 	done    atomic.Uint64 // the bits of a fraction
 }
 
-// claim begins an attempt if the job is waiting and meets the condition, and
-// otherwise returns nil.
-func (q *Queue) claim(ctx context.Context, site Site, workspace, id, condition string) (*attempt, error) {
-	a := &attempt{q: q, site: site}
-	err := q.DB.Write(ctx, workspace, func(tx *db.Tx) error {
-		err := tx.Row(ctx, `UPDATE jobs SET status = 'running', attempt = attempt + 1, lease_until = ?
-			WHERE workspace_id = :workspace AND id = ? AND finished_at IS NULL AND `+condition+` RETURNING attempt, orders, checkpoint`,
-			db.Now().Add(q.Lease), id).Scan(&a.number, db.JSON(&a.payload), db.JSON(&a.checkpoint))
-		if err == nil {
-			a.Job, err = Load(ctx, tx.Handle, id)
-		}
-		if err == nil {
-			a.caller, err = a.owner.caller(ctx, tx.Handle)
-		}
-		return err
-	})
-	if errors.Is(err, db.ErrNoRows) {
-		return nil, nil
-	} else if err != nil {
-		return nil, err
-	}
-	a.caller.Method, a.caller.CredentialID = a.payload.Method, a.payload.Credential
-	a.timeout = time.Duration(a.payload.TimeoutSeconds) * time.Second
-	a.report(a.Progress)
-	q.signals.notify(id)
-	return a, nil
-}
-
-// run works the job and stores its end. If ctx ends first, it hands the job back.
-func (a *attempt) run(ctx context.Context) {
-	working, stop := context.WithCancelCause(ctx)
-	var beating sync.WaitGroup
-	beating.Go(func() { stop(a.heartbeat(working)) })
-	defer beating.Wait()
-	defer stop(nil)
-
-	made, err := a.work(working)
-	last, cancel := withGracePeriod(ctx)
+// runAttempt works a job that was just claimed. Its time limit is at most
+// maxTimeout, unless that is zero.
+func (q *Queue) runAttempt(ctx context.Context, site Site, lease *queue.Lease, maxTimeout time.Duration) error {
+	a := &attempt{q: q, site: site, lease: lease}
+	last, cancel := queue.WithGracePeriod(ctx)
 	defer cancel()
-	if err != nil && working.Err() != nil {
-		a.q.Files.Discard(ctx, made.outputs...)
-		err = a.requeue(last)
-	} else {
-		err = a.finish(last, made, err)
+	if err := lease.Retry(last, func() error { return a.load(last) }); err != nil {
+		return err
 	}
-	if !errors.Is(err, errSuperseded) {
-		a.q.logError(ctx, "cannot store the end of a job, which will run again", err, "job_id", a.ID, "request_id", a.RequestID)
+	q.signals.notify(a.ID)
+	if lease.Losses >= queue.MaxLosses {
+		return a.finish(last, outcome{}, fault.Newf(fault.InternalError, "The job was given up after its worker vanished %d times.", lease.Losses))
+	}
+	if a.timeout = time.Duration(a.payload.TimeoutSeconds) * time.Second; maxTimeout > 0 {
+		a.timeout = min(cmp.Or(a.timeout, maxTimeout), maxTimeout)
+	}
+
+	working, stop := context.WithCancel(ctx)
+	var reporting sync.WaitGroup
+	reporting.Go(func() { a.storeProgress(working) })
+	made, err := a.work(working)
+	stop()
+	reporting.Wait()
+	switch {
+	case err != nil && ctx.Err() != nil:
+		q.Files.Discard(ctx, made.outputs...)
+		return a.requeue(last)
+	case made.result == nil && isTransient(err) && lease.Losses+1 < queue.MaxLosses:
+		q.Logger.WarnContext(ctx, "a job was interrupted, and will go on", "job_id", a.ID, "request_id", a.RequestID, "cause", fault.From(err).Unwrap())
+		return lease.Abandon(last, time.Second<<lease.Losses)
+	default:
+		return a.finish(last, made, err)
 	}
 }
 
-// work does the job itself, within its time limit.
-func (a *attempt) work(ctx context.Context) (made product, err error) {
+// isTransient reports whether a job failed because a server that Bureau needs
+// was away, and not because of anything in the job.
+func isTransient(err error) bool { return db.IsTransient(err) && fault.From(err).Retryable }
+
+func (a *attempt) load(ctx context.Context) (err error) {
+	if err := a.lease.Read(ctx, `orders, checkpoint`, db.JSON(&a.payload), db.JSON(&a.checkpoint)); err != nil {
+		return err
+	}
+	h := a.q.DB.Read(a.lease.Workspace)
+	if a.Job, err = Load(ctx, h, a.lease.ID); err != nil {
+		return err
+	}
+	a.report(a.Progress)
+	workspace, err := auth.ScanWorkspace(h.Row(ctx, `SELECT `+auth.WorkspaceColumns+` FROM workspaces w WHERE w.id = :workspace`))
+	a.caller = &op.Caller{AccountID: a.account, Workspace: workspace, Method: a.payload.Method, CredentialID: a.payload.Credential}
+	return err
+}
+
+// work does the job itself. The job's time limit takes the place of its queries'.
+func (a *attempt) work(ctx context.Context) (made outcome, err error) {
 	defer func() {
 		if value := recover(); value != nil {
-			made, err = product{}, fault.Recovered(value)
+			made, err = outcome{}, fault.Recovered(value)
 		}
 	}()
+	ctx = db.WithoutTimeout(ctx)
 	for {
 		catalog, err := a.q.Catalogs.Latest(ctx, a.workspace)
 		if err != nil {
-			return product{}, err
+			return outcome{}, err
 		}
 		a.site.Catalog = catalog
 		// Work on records goes on from its checkpoint, under the new definitions.
@@ -109,22 +112,22 @@ func (a *attempt) work(ctx context.Context) (made product, err error) {
 	}
 }
 
-func (a *attempt) workOnce(ctx context.Context) (product, error) {
+func (a *attempt) workOnce(ctx context.Context) (outcome, error) {
 	o := a.site.Catalog.ByID(a.Tool)
 	if o == nil {
-		return product{}, fault.NoSuch("tool", a.Tool)
+		return outcome{}, fault.NoSuch("tool", a.Tool)
 	}
 	r, err := a.reauthorize(ctx) // the job may have waited for long
 	if err != nil {
-		return product{}, err
+		return outcome{}, err
 	}
 	args, err := a.args()
 	if err != nil {
-		return product{}, err
+		return outcome{}, err
 	}
 	dir, remove, err := a.q.Sandbox.Folder()
 	if err != nil {
-		return product{}, err
+		return outcome{}, err
 	}
 	defer remove()
 	if o.Kind == op.KindTool {
@@ -144,12 +147,18 @@ func (a *attempt) args() (args schema.Args, err error) {
 	return args, err
 }
 
-// request returns the job's request, with a caller that has no rights.
+// request returns the request that started the job, with a caller that has no rights.
 func (a *attempt) request() *handler.Request {
-	r := a.q.requestOf(a.site, a.Job, a.caller)
-	r.Origin = op.Origin{Interface: a.payload.Interface, Host: a.payload.Host, Patterns: a.payload.Patterns}
-	r.Options = op.Options{DryRun: a.payload.DryRun, AttachTo: a.payload.AttachTo}
-	return r
+	o := a.site.Catalog.ByID(a.Tool)
+	if o == nil { // a node of another version queued it
+		o = &op.Operation{Spec: op.Spec{ID: a.Tool}}
+	}
+	return &handler.Request{
+		ID: a.RequestID, Operation: o, Caller: a.caller, Now: db.Now(),
+		DB: a.q.DB.Read(a.workspace), Catalog: a.site.Catalog, Jobs: a.q, BaseURL: a.site.BaseURL,
+		Origin:  op.Origin{Interface: a.payload.Interface, Host: a.payload.Host, Patterns: a.payload.Patterns},
+		Options: op.Options{DryRun: a.payload.DryRun, AttachTo: a.payload.AttachTo},
+	}
 }
 
 // reauthorize returns the job's request with its caller as it is now, or says
@@ -172,52 +181,36 @@ func (a *attempt) report(fraction float64) {
 
 func (a *attempt) fraction() float64 { return math.Float64frombits(a.done.Load()) }
 
-// ours is the condition under which an attempt may touch its job.
-const ours = ` WHERE workspace_id = :workspace AND id = ? AND attempt = ? AND status = 'running'`
-
-// fence renews the lease and holds the job for the transaction, or fails with
-// [errSuperseded]. Each of an attempt's transactions begins with it.
+// fence holds the job for the transaction and stores its progress, or fails with
+// [queue.ErrLeaseLost]. Each of an attempt's transactions begins with it.
 func (a *attempt) fence(ctx context.Context, tx *db.Tx) error {
-	n, err := tx.Affect(ctx, `UPDATE jobs SET lease_until = ?, progress = ?`+ours, db.Now().Add(a.q.Lease), a.fraction(), a.ID, a.number)
-	if err == nil && n == 0 {
-		return errSuperseded
+	if err := a.lease.Fence(ctx, tx); err != nil {
+		return err
 	}
 	tx.AfterCommit(func() { a.q.signals.notify(a.ID) })
-	return err
+	return a.lease.Update(ctx, tx, `progress = ?`, a.fraction())
 }
 
-// heartbeat keeps the lease and stores progress, until the attempt is superseded or
-// ctx ends. It outlasts a database that fails: the fence makes that safe.
-func (a *attempt) heartbeat(ctx context.Context) error {
-	changed, leave := a.q.signals.listen(a.ID)
-	defer leave()
-	tick := time.NewTicker(heartbeatInterval)
-	defer tick.Stop()
-	stored, renewed := a.Progress, time.Now()
-	for {
-		due := false
+// storeProgress stores the job's progress as it changes, until ctx ends.
+func (a *attempt) storeProgress(ctx context.Context) {
+	for stored, tick := a.Progress, time.Tick(progressInterval); ; {
 		select {
-		case <-changed:
-		case <-tick.C:
-			due = a.fraction() != stored || time.Since(renewed) > a.q.Lease/4
+		case <-tick:
 		case <-ctx.Done():
-			return nil
+			return
 		}
-		var err error
-		if fraction := a.fraction(); !due {
-			err = a.q.DB.Read(a.workspace).Row(ctx, `SELECT 1 FROM jobs`+ours, a.ID, a.number).Scan(new(int))
-		} else if err = a.q.DB.Write(ctx, a.workspace, func(tx *db.Tx) error { return a.fence(ctx, tx) }); err == nil {
-			stored, renewed = fraction, time.Now()
-		}
-		if errors.Is(err, errSuperseded) || errors.Is(err, db.ErrNoRows) {
-			return errSuperseded
+		if fraction := a.fraction(); fraction != stored && a.lease.Write(ctx, func(tx *db.Tx) error { return a.fence(ctx, tx) }) == nil {
+			stored = fraction
 		}
 	}
 }
 
 // requeue returns the job to the queue. That does not count as a loss.
 func (a *attempt) requeue(ctx context.Context) error {
-	return a.q.DB.Write(ctx, a.workspace, func(tx *db.Tx) error {
-		return tx.Exec(ctx, `UPDATE jobs SET status = 'queued', lease_until = NULL`+ours, a.ID, a.number)
+	return a.lease.Write(ctx, func(tx *db.Tx) error {
+		if err := a.lease.Update(ctx, tx, `status = 'queued'`); err != nil {
+			return err
+		}
+		return a.lease.Release(ctx, tx)
 	})
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/bureauhq/bureau/internal/file"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/secret"
+	"github.com/bureauhq/bureau/internal/queue"
 	"github.com/bureauhq/bureau/internal/sandbox"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -41,7 +42,7 @@ func DefaultWorkers() int { return max(4, 2*runtime.GOMAXPROCS(0)) }
 type Config struct {
 	Limits
 	DB         *db.DB
-	Background *Background
+	Background *queue.Queue
 	Catalogs   handler.Catalogs
 	Audit      *audit.Log
 	Auth       *auth.Service

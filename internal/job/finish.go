@@ -4,16 +4,16 @@ import (
 	"context"
 	"errors"
 	"slices"
-	"time"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/file"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/queue"
 )
 
-// A product is what an attempt made. It is zero if that was nothing.
-type product struct {
+// An outcome is what an attempt made. It is zero if that was nothing.
+type outcome struct {
 	result *op.JobResult
 	// outputs stand for the result's files. They are received but not yet added.
 	outputs []file.File
@@ -21,37 +21,28 @@ type product struct {
 	texts map[string]string
 }
 
-// finishPause is the time between tries at storing a job's end.
-const finishPause = 500 * time.Millisecond
-
-// finish stores the job's end. It keeps trying for as long as a lease, so that a
-// database that restarts does not cost the work that was done.
-func (a *attempt) finish(ctx context.Context, made product, cause error) error {
+// finish stores the job's end, trying again while the database is away.
+func (a *attempt) finish(ctx context.Context, made outcome, cause error) error {
 	a.log(ctx, cause)
-	for try, until := 1, time.Now().Add(a.q.Lease); ; try++ {
+	retried := false
+	return a.lease.Retry(ctx, func() error {
 		err := a.commit(ctx, made, cause)
-		switch superseded := errors.Is(err, errSuperseded); {
-		case made.result != nil && (errors.Is(err, fault.TooLarge) || errors.Is(err, fault.Internal)):
+		if made.result != nil && (errors.Is(err, fault.TooLarge) || errors.Is(err, fault.Internal)) {
 			a.log(ctx, err)
 			a.q.Files.Discard(ctx, made.outputs...)
-			made, cause = product{}, err
-			continue
-		case superseded && try == 1: // an earlier try may have committed, for all its error
+			made, cause = outcome{}, err
+			err = a.commit(ctx, made, cause)
+		}
+		if errors.Is(err, queue.ErrLeaseLost) && !retried { // an earlier try may have committed, for all its error
 			a.q.Files.Discard(ctx, made.outputs...)
-			return err
-		case superseded || err == nil || time.Now().After(until):
-			return err
 		}
-		select {
-		case <-time.After(finishPause):
-		case <-ctx.Done():
-			return err
-		}
-	}
+		retried = true
+		return err
+	})
 }
 
 // commit stores the job's outputs, its result and its end in one transaction.
-func (a *attempt) commit(ctx context.Context, made product, cause error) (err error) {
+func (a *attempt) commit(ctx context.Context, made outcome, cause error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fault.Recovered(value)
@@ -86,9 +77,9 @@ func (a *attempt) log(ctx context.Context, cause error) {
 	}
 }
 
-// store adds a product's files, and returns the result that names them. It
+// store adds an outcome's files, and returns the result that names them. It
 // changes nothing in made, since a transaction may run again.
-func (a *attempt) store(ctx context.Context, tx *handler.Tx, made product, refusal error) (*op.JobResult, error) {
+func (a *attempt) store(ctx context.Context, tx *handler.Tx, made outcome, refusal error) (*op.JobResult, error) {
 	if made.result == nil {
 		return nil, nil
 	}

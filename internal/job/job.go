@@ -1,13 +1,8 @@
 // Package job runs tools and long work on records, durably.
 //
-// The jobs table is the truth. A worker claims a row by taking a lease on it,
-// and renews that while it works. Each claim is a new attempt, and every write
-// of a worker is conditional on its attempt still being the one that runs. So
-// when a job is cancelled, or passes to another node because its lease ran out,
+// The jobs table is a table of work in package queue, whose leases fence every
+// write of a worker. So when a job is cancelled, or passes to another node,
 // whatever the old worker does is without effect, and outputs appear once.
-//
-// Which job is next is decided here, so that workspaces share workers fairly.
-// River, through [Background], carries the news of a job to other nodes.
 package job
 
 import (
@@ -26,7 +21,7 @@ import (
 // A Job is a stored job.
 type Job struct {
 	op.JobState
-	owner
+	workspace, account string
 }
 
 const (

@@ -3,31 +3,21 @@ package job
 import (
 	"cmp"
 	"context"
-	"errors"
 	"sync"
-	"sync/atomic"
-	"time"
-
-	"github.com/riverqueue/river"
 
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/queue"
 )
 
 // A Queue takes jobs, and works them once it is started. Any number of
 // processes may have one on the same store. It is safe for concurrent use.
 type Queue struct {
 	Config
+	pool    *queue.Pool
 	signals signals
 
 	draining chan struct{}
 	drain    func()
-
-	// An idle worker looks for a job when wake rings or it is handed a ticket.
-	idle          atomic.Int32
-	wake, tickets chan struct{}
-
-	claiming sync.Mutex
-	shares   *shares
 }
 
 // NewQueue returns a queue that has started nothing and touched nothing.
@@ -38,10 +28,12 @@ func NewQueue(c Config) *Queue {
 	}
 	q := &Queue{
 		Config: c, signals: signals{listeners: map[string][]chan struct{}{}},
-		draining: make(chan struct{}), wake: make(chan struct{}, 1), tickets: make(chan struct{}),
+		draining: make(chan struct{}),
 	}
 	q.drain = sync.OnceFunc(func() { close(q.draining) })
-	AddWorker(c.Background, ticketQueue, 1, river.WorkFunc(q.redeem))
+	q.pool = c.Background.Add("jobs", queue.Table{
+		Name: "jobs", Ready: `finished_at IS NULL`, Share: "account_id", OnClaim: `status = 'running'`, Lease: c.Lease,
+	})
 	return q
 }
 
@@ -54,27 +46,16 @@ type Site struct {
 // Serve works jobs and background tasks until ctx ends, with no workers only
 // waiting for that. It then releases whoever is waiting for a job, stops the
 // jobs in flight, and returns once they are back in the queue. Call it once.
-func (q *Queue) Serve(ctx context.Context, site Site, workers int) error {
+func (q *Queue) Serve(ctx context.Context, site Site, workers int) {
 	defer q.drain()
+	defer context.AfterFunc(ctx, q.drain)()
 	if workers == 0 {
 		<-ctx.Done()
-		return nil
+		return
 	}
-	if err := q.Background.Start(ctx); err != nil {
-		return err
-	}
-	q.shares = newShares(workers)
-	var running sync.WaitGroup
-	for range workers {
-		running.Go(func() { q.serve(ctx, site) })
-	}
-	running.Go(func() { q.recoverLoop(ctx, site) })
-	<-ctx.Done()
-	q.drain()
-	last, cancel := withGracePeriod(ctx)
-	defer cancel()
-	defer running.Wait()
-	return q.Background.Stop(last)
+	q.pool.Workers = workers
+	q.pool.Work = func(ctx context.Context, lease *queue.Lease) error { return q.runAttempt(ctx, site, lease, q.Timeout) }
+	q.Background.Serve(ctx)
 }
 
 // Draining reports whether the server is shutting down.
@@ -84,23 +65,5 @@ func (q *Queue) Draining() bool {
 		return true
 	default:
 		return false
-	}
-}
-
-// logError logs an error that has no caller to go to, unless it comes of stopping.
-func (q *Queue) logError(ctx context.Context, what string, err error, attrs ...any) {
-	if err != nil && !errors.Is(err, context.Canceled) {
-		q.Logger.ErrorContext(ctx, what, append(attrs, "error", err)...)
-	}
-}
-
-// withGracePeriod returns a context that ends a while after ctx, for writes that must be
-// made although the server is stopping.
-func withGracePeriod(ctx context.Context) (context.Context, context.CancelFunc) {
-	last, cancel := context.WithCancel(context.WithoutCancel(ctx))
-	forget := context.AfterFunc(ctx, func() { time.AfterFunc(15*time.Second, cancel) })
-	return last, func() {
-		forget()
-		cancel()
 	}
 }

@@ -93,7 +93,7 @@ func (q *Queue) enqueue(ctx context.Context, tx *handler.Tx, id string, run Run)
 	var lease time.Time
 	if run.Here {
 		lease = db.Now().Add(q.Lease)
-	} else if err := q.announce(ctx, tx.DB); err != nil {
+	} else if err := q.pool.Wake(ctx, tx.DB); err != nil {
 		return err
 	}
 	tx.Record(handler.Change{Type: "job.queued", SubjectID: id, Guard: readGuard})

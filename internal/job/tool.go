@@ -15,15 +15,15 @@ import (
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
-// storers is how many outputs are stored at once, which hides the wait for
+// parallelStores is how many outputs are stored at once, which hides the wait for
 // each one's fsync or round trip.
-const storers = 4
+const parallelStores = 4
 
 // runTool runs a tool in the sandbox and receives its outputs into the store.
-func (a *attempt) runTool(ctx context.Context, o *op.Operation, args schema.Args, dir string) (product, error) {
+func (a *attempt) runTool(ctx context.Context, o *op.Operation, args schema.Args, dir string) (outcome, error) {
 	out := filepath.Join(dir, "out")
 	if err := os.Mkdir(out, 0o700); err != nil {
-		return product{}, err
+		return outcome{}, err
 	}
 	var (
 		inputs   []string
@@ -40,13 +40,13 @@ func (a *attempt) runTool(ctx context.Context, o *op.Operation, args schema.Args
 	})
 	// A job that may be started again keeps nothing, or its outputs would double.
 	if cause != nil && (len(result.Failures) == 0 || fault.From(cause).Retryable) {
-		return product{}, cause
+		return outcome{}, cause
 	}
 	outputs, err := a.receive(ctx, result.Files)
 	if err != nil {
-		return product{}, err
+		return outcome{}, err
 	}
-	made := product{result: &result, outputs: outputs}
+	made := outcome{result: &result, outputs: outputs}
 	if a.payload.Sealed == nil { // what took a password to read must not be found without it
 		made.texts = texts(extracts, inputs, outputs)
 	}
@@ -66,7 +66,7 @@ func (a *attempt) input(ctx context.Context, id, dir string) (op.File, error) {
 func (a *attempt) receive(ctx context.Context, made []op.FileInfo) ([]file.File, error) {
 	outputs := make([]file.File, len(made))
 	group, live := errgroup.WithContext(ctx)
-	group.SetLimit(storers)
+	group.SetLimit(parallelStores)
 	for i, info := range made {
 		group.Go(func() (err error) {
 			outputs[i], err = a.q.Files.ReceivePath(live, info.Name, info.Path)

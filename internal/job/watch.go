@@ -91,15 +91,10 @@ func (s *signals) notify(id string) {
 	s.mu.Lock()
 	defer s.mu.Unlock()
 	for _, listener := range s.listeners[id] {
-		ring(listener)
-	}
-}
-
-// ring leaves a signal in a buffered channel, unless it is full of them.
-func ring(bell chan struct{}) {
-	select {
-	case bell <- struct{}{}:
-	default:
+		select {
+		case listener <- struct{}{}:
+		default: // it has yet to look
+		}
 	}
 }
 

@@ -12,8 +12,8 @@ import (
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// runWork runs the function of an [handler.Job], in this process.
-func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.Args, dir string) (product, error) {
+// runWork runs the function of a [handler.Job], in this process.
+func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.Args, dir string) (outcome, error) {
 	if limit := a.timeout; limit > 0 {
 		var cancel context.CancelFunc
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fault.TimedOut(limit))
@@ -25,12 +25,12 @@ func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.A
 		result.Info, err = r.Operation.Handler.(handler.JobFunc)(ctx, work{a, r}, args)
 	}
 	if err == nil {
-		return product{result: result}, nil
+		return outcome{result: result}, nil
 	}
 	if ctx.Err() != nil {
 		err = context.Cause(ctx)
 	}
-	return product{}, err
+	return outcome{}, err
 }
 
 // work implements [handler.Work].
@@ -74,11 +74,11 @@ func (w work) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)) err
 		if reached, err = json.Marshal(checkpoint); err != nil {
 			return err
 		}
-		return tx.DB.Exec(ctx, `UPDATE jobs SET checkpoint = ?`+ours, db.JSON(&reached), a.ID, a.number)
+		return a.lease.Update(ctx, tx.DB, `checkpoint = ?, losses = 0`, db.JSON(&reached))
 	})
 	switch {
 	case err == nil:
-		a.checkpoint = reached
+		a.checkpoint, a.lease.Losses = reached, 0 // a job that gets on is not given up
 	case errors.Is(err, errPreviewed):
 		return nil
 	}

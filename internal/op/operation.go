@@ -115,7 +115,7 @@ func (o *Operation) Invalid(first fault.FieldError, more ...fault.FieldError) *f
 func (o *Operation) Codes() []fault.Code {
 	codes := []fault.Code{
 		fault.BadRequest, fault.TooLarge, fault.RateLimited, fault.Forbidden,
-		fault.InternalError, fault.Internal, fault.Unavailable, fault.Cancelled,
+		fault.InternalError, fault.Internal, fault.Unavailable, fault.Timeout, fault.Cancelled,
 	}
 	add := func(applies bool, more ...fault.Code) {
 		if applies {

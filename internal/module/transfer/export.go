@@ -106,6 +106,7 @@ func (x *exporter) prepare(ctx context.Context) error {
 }
 
 func (x *exporter) write(ctx context.Context, out io.Writer) error {
+	ctx = db.WithoutTimeout(ctx) // an export may be of any size
 	if x.Format == tabular.JSONLines {
 		return x.writeLines(ctx, out)
 	}

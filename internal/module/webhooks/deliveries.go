@@ -23,7 +23,7 @@ func (m *Module) test() *op.Operation {
 		}
 		d := newDelivery(tx, w, handler.Change{Type: testEvent, SubjectID: w.ID})
 		record(tx, "tested", w.ID, nil, nil)
-		return d, m.enqueue(ctx, tx.DB, w.ID, []Delivery{d})
+		return d, m.enqueue(ctx, tx.DB, []Delivery{d})
 	})
 }
 
@@ -95,6 +95,6 @@ func (m *Module) redeliver() *op.Operation {
 			return redelivery{}, fault.NoResource("delivery", in.DeliveryID)
 		}
 		record(tx, "redelivered", w.ID, nil, nil)
-		return redelivery{queued}, m.wake(ctx, tx.DB, w.ID)
+		return redelivery{queued}, m.pool.Wake(ctx, tx.DB)
 	})
 }

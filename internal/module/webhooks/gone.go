@@ -14,7 +14,7 @@ import (
 // turnOff disables an endpoint that has answered 410, unless it has moved to
 // another URL since the request was sent.
 func turnOff(ctx context.Context, tx *handler.Tx, to target) (moved bool, err error) {
-	before, err := hold(ctx, tx, to.Webhook)
+	before, err := hold(ctx, tx, to.ID)
 	switch {
 	case errors.Is(err, fault.ResourceNotFound):
 		return false, nil

@@ -34,7 +34,7 @@ func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
 				deliveries = append(deliveries, newDelivery(tx, w, change))
 			}
 		}
-		if err := m.enqueue(ctx, tx.DB, w.ID, deliveries); err != nil {
+		if err := m.enqueue(ctx, tx.DB, deliveries); err != nil {
 			return err
 		}
 	}
@@ -67,8 +67,8 @@ func newDelivery(tx *handler.Tx, w Webhook, change handler.Change) Delivery {
 	}
 }
 
-// enqueue stores an endpoint's new deliveries, with one task for them all.
-func (m *Module) enqueue(ctx context.Context, tx *db.Tx, webhook string, deliveries []Delivery) error {
+// enqueue stores new deliveries, and wakes a worker for them.
+func (m *Module) enqueue(ctx context.Context, tx *db.Tx, deliveries []Delivery) error {
 	if len(deliveries) == 0 {
 		return nil
 	}
@@ -90,51 +90,5 @@ func (m *Module) enqueue(ctx context.Context, tx *db.Tx, webhook string, deliver
 		}
 		deliveries = deliveries[n:]
 	}
-	return m.wake(ctx, tx, webhook)
-}
-
-// wake brings a worker to an endpoint once the transaction commits.
-func (m *Module) wake(ctx context.Context, tx *db.Tx, webhook string) error {
-	return m.Background.Insert(ctx, tx, task{Workspace: tx.Workspace(), Webhook: webhook}, nil)
-}
-
-// Run wakes, each second until ctx ends, the endpoints that have something due
-// and no worker: a retry's time has come, or a process died while it sent. It
-// only reads unless it finds one.
-func (m *Module) Run(ctx context.Context) {
-	ticks := time.Tick(time.Second)
-	for {
-		if err := m.wakeNeglected(ctx); err != nil && ctx.Err() == nil {
-			m.Logger.ErrorContext(ctx, "look for webhook deliveries", "error", err)
-		}
-		select {
-		case <-ticks:
-		case <-ctx.Done():
-			return
-		}
-	}
-}
-
-// isReady is true of a row of webhooks that is on, has no worker, and has a
-// delivery that is due. Both of its arguments are the time.
-const isReady = `enabled AND (lease_until IS NULL OR lease_until < ?)
-	AND EXISTS (SELECT 1 FROM webhook_deliveries d WHERE d.webhook_id = webhooks.id AND d.next_attempt_at <= ?)`
-
-func (m *Module) wakeNeglected(ctx context.Context) error {
-	now := db.Now()
-	tasks, err := db.All(ctx, m.DB.Global(), func(row db.Scanner) (t task, err error) {
-		err = row.Scan(&t.Workspace, &t.Webhook)
-		return t, err
-	}, `SELECT workspace_id, id FROM webhooks WHERE `+isReady, now, now)
-	if err != nil || len(tasks) == 0 {
-		return err
-	}
-	return m.DB.Write(ctx, "", func(tx *db.Tx) error {
-		for _, t := range tasks {
-			if err := m.wake(ctx, tx.In(t.Workspace), t.Webhook); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	return m.pool.Wake(ctx, tx)
 }

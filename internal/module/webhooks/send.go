@@ -14,6 +14,7 @@ import (
 	standardwebhooks "github.com/standard-webhooks/standard-webhooks/libraries/go"
 
 	"github.com/bureauhq/bureau/internal/lib/network"
+	"github.com/bureauhq/bureau/internal/queue"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -23,7 +24,7 @@ const timeout = 15 * time.Second
 
 // A target is what a worker knows of the endpoint that it has claimed.
 type target struct {
-	task
+	*queue.Lease
 	url string
 	// The secrets are sealed.
 	secret, oldSecret string

@@ -3,10 +3,9 @@
 //
 // An event becomes one delivery row for each endpoint that wants it, in the
 // transaction that made the change, so it is sent if and only if the change
-// was made. The rows are the truth, and River only brings a worker to them. A
-// worker holds a short lease on one endpoint while it sends, so a slow endpoint
-// occupies one worker however much waits for it, and a dead worker's endpoint
-// passes to another within seconds. An event is thus sent at least once.
+// was made. The endpoints are a table of work in package queue: a worker holds
+// one endpoint while it sends, so a slow endpoint occupies one worker however
+// much waits for it. An event is sent at least once.
 package webhooks
 
 import (
@@ -16,17 +15,17 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/internal/audit"
-	"github.com/bureauhq/bureau/internal/job"
 	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/queue"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Config is what the module needs.
 type Config struct {
 	DB         *db.DB
-	Background *job.Background
+	Background *queue.Queue
 	// Key seals the signing secrets.
 	Key    *secret.Key
 	Logger *slog.Logger
@@ -40,6 +39,7 @@ type Config struct {
 type Module struct {
 	Config
 	client *http.Client
+	pool   *queue.Pool
 	// audit has no listeners: nothing can subscribe to a webhook's own changes.
 	audit *audit.Log
 	// unheard maps a workspace to the time until which it has no endpoints.
@@ -47,10 +47,10 @@ type Module struct {
 }
 
 // New registers the module's workers. Nothing is queued until [Module.Listen]
-// is given to the audit log, and nothing retried until [Module.Run] runs.
+// is given to the audit log.
 func New(config Config) *Module {
 	m := &Module{Config: config, client: config.Guard.Client(timeout, parallel), audit: audit.New(config.DB, config.Logger)}
-	job.AddWorker(m.Background, queue, workers, &worker{module: m})
+	m.pool = m.Background.Add("webhooks", queue.Table{Name: "webhooks", Ready: hasDue, Share: "id", Workers: workers, Lease: lease, Work: m.round})
 	m.Background.Every(time.Hour, "webhooks.sweep", m.sweep)
 	return m
 }

@@ -65,6 +65,7 @@ func (a *Archive) Key() string { return a.manifest.Key }
 // The blobs go under the new database's own namespace. So the blob store may be
 // one that is in use, even by the database that was backed up.
 func (s Store) Restore(ctx context.Context, a *Archive) error {
+	ctx = db.WithoutTimeout(ctx)
 	if err := s.DB.OpenAt(ctx, a.manifest.Schema); err != nil {
 		return err
 	}

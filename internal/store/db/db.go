@@ -6,6 +6,9 @@
 // query that does not say so; one that really spans workspaces must ask for
 // [Handle.Global].
 //
+// Every query stops when its context ends, and fails with the code timeout if it
+// outlasts [Limits.Timeout]. Workspaces take turns at scanning and at writing.
+//
 // A [time.Time] is stored as Unix milliseconds, and the zero time as NULL.
 // [JSON] and [Null] adapt other values.
 package db
@@ -19,8 +22,6 @@ import (
 	"strings"
 	"sync"
 	"sync/atomic"
-
-	"github.com/riverqueue/river/riverdriver"
 )
 
 // Dialect names a kind of database.
@@ -37,15 +38,16 @@ var ErrNoRows = sql.ErrNoRows
 
 // backend is the seam between the two databases.
 type backend interface {
-	// readers returns the statements of the pool that serves reads.
-	readers() *statements
+	// readers returns the pool that serves reads.
+	readers() *readers
 	// write runs fn in a transaction and returns once that is durable.
-	write(ctx context.Context, fn func(*transaction) error) error
+	write(ctx context.Context, workspace string, fn func(*transaction) error) error
 	// snapshot runs fn in a transaction that reads one moment and holds up no writer.
 	snapshot(ctx context.Context, fn func(*transaction) error) error
 	// migrating runs fn on a pool of its own while no other process migrates.
-	migrating(ctx context.Context, fn func(*sql.DB, riverdriver.Driver[*sql.Tx]) error) error
-	queue() riverdriver.Driver[*sql.Tx]
+	migrating(ctx context.Context, fn func(*sql.DB) error) error
+	listen(ctx context.Context, heard func(topic string)) error
+	maintain(ctx context.Context) error
 	close() error
 }
 
@@ -53,6 +55,7 @@ type backend interface {
 type DB struct {
 	location string
 	dialect  Dialect
+	limits   Limits
 
 	opening sync.Mutex
 	opened  atomic.Bool
@@ -61,11 +64,15 @@ type DB struct {
 
 // New names a database without touching it: a postgres:// URL, or the path of
 // a SQLite file. [DB.Open] must succeed before any other use.
-func New(location string) *DB {
+func New(location string) *DB { return NewWith(location, Limits{}) }
+
+// NewWith is [New] with other limits than the defaults.
+func NewWith(location string, limits Limits) *DB {
 	d := &DB{location: location, dialect: SQLite}
 	if strings.HasPrefix(location, "postgres://") || strings.HasPrefix(location, "postgresql://") {
 		d.dialect = PostgreSQL
 	}
+	d.limits = limits.withDefaults(d.dialect)
 	return d
 }
 
@@ -91,7 +98,7 @@ func (d *DB) OpenAt(ctx context.Context, version int64) error {
 	if d.dialect == PostgreSQL {
 		connect = openPostgres
 	}
-	b, err := connect(ctx, d.location)
+	b, err := connect(ctx, d.location, d.limits)
 	if err != nil {
 		return fmt.Errorf("open database: %w", err)
 	}
@@ -140,11 +147,11 @@ func (d *DB) Snapshot(ctx context.Context, fn func(Handle) error) error {
 // On SQLite fn holds the only writer, so it must not wait for anything but its
 // own queries, and must never call Write. On PostgreSQL others run beside it
 // at READ COMMITTED: guard what was read with [Tx.Lock] or [Tx.ForUpdate].
-// There fn runs again after a deadlock, so it must have no other effects; it
-// can defer those with [Tx.AfterCommit].
+// After a deadlock or on a full disk fn may run again, so it must have no other
+// effects; it can defer those with [Tx.AfterCommit].
 func (d *DB) Write(ctx context.Context, workspace string, fn func(*Tx) error) error {
 	var last *transaction
-	err := d.backend.write(ctx, func(t *transaction) error {
+	err := d.backend.write(ctx, workspace, func(t *transaction) error {
 		last = t
 		return fn(&Tx{Handle: Handle{conn: t, workspace: workspace, scoped: true}, t: t})
 	})
@@ -157,5 +164,13 @@ func (d *DB) Write(ctx context.Context, workspace string, fn func(*Tx) error) er
 	return nil
 }
 
-// Queue returns the driver through which River shares this database.
-func (d *DB) Queue() riverdriver.Driver[*sql.Tx] { return d.backend.queue() }
+// Listen calls heard with the topic of each [Tx.Notify], until ctx ends or the
+// connection fails. Topics can be missed, and on SQLite all are, so they only
+// serve to shorten a wait.
+func (d *DB) Listen(ctx context.Context, heard func(topic string)) error {
+	return d.backend.listen(ctx, heard)
+}
+
+// Maintain keeps SQLite's write-ahead log small and its reserve of disk in place.
+// It costs next to nothing when they are, and a server calls it every second.
+func (d *DB) Maintain(ctx context.Context) error { return d.backend.maintain(ctx) }

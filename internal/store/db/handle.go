@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"fmt"
@@ -10,7 +11,8 @@ import (
 type conn interface {
 	dialect() Dialect
 	statement(text string) *statement
-	query(ctx context.Context, s *statement, args []any) (*sql.Rows, error)
+	// query runs a statement within its time limit, and calls read with the result.
+	query(ctx context.Context, workspace string, s *statement, args []any, read func(*sql.Rows) error) error
 }
 
 // A Handle reads one workspace, from the pool or within a transaction.
@@ -37,52 +39,42 @@ type Scanner interface {
 	Scan(dest ...any) error
 }
 
-// A Row is the first row of a query, or the reason that there is none.
+// A Row is a query for one row, which Scan runs.
 type Row struct {
-	rows *sql.Rows
-	err  error
+	ctx  context.Context
+	h    Handle
+	s    *statement
+	args []any
 }
 
-// Row runs a query for a single row, on which Scan must be called.
+// Row returns a query for a single row, on which Scan must be called.
 func (h Handle) Row(ctx context.Context, query string, args ...any) Row {
 	s, args := h.bind(query, args)
-	rows, err := h.conn.query(uninterrupted(ctx, h.Dialect()), s, args) //nolint:rowserrcheck,sqlclosecheck // Scan does both
-	return Row{rows, err}
+	return Row{ctx, h, s, args}
 }
 
-// Scan copies the row into dest. It returns [ErrNoRows] if there is none.
+// Scan copies the first row into dest. It returns [ErrNoRows] if there is none.
 func (r Row) Scan(dest ...any) error {
-	if r.err != nil {
-		return r.err
-	}
-	defer r.rows.Close()
-	if !r.rows.Next() {
-		if err := r.rows.Err(); err != nil {
-			return err
+	return r.h.conn.query(r.ctx, r.h.workspace, r.s, r.args, func(rows *sql.Rows) error {
+		if !rows.Next() {
+			return cmp.Or(rows.Err(), ErrNoRows)
 		}
-		return ErrNoRows
-	}
-	if err := (cursor{r.rows}).Scan(dest...); err != nil {
-		return err
-	}
-	return r.rows.Close()
+		return cursor{rows}.Scan(dest...)
+	})
 }
 
 // Each runs a query and calls fn for each row. The connection is busy until
-// Each returns, so fn must not run queries of its own.
+// Each returns, so fn must be quick and must not run queries of its own.
 func (h Handle) Each(ctx context.Context, fn func(Scanner) error, query string, args ...any) error {
 	s, args := h.bind(query, args)
-	rows, err := h.conn.query(ctx, s, args)
-	if err != nil {
-		return err
-	}
-	defer rows.Close()
-	for rows.Next() {
-		if err := fn(cursor{rows}); err != nil {
-			return err
+	return h.conn.query(ctx, h.workspace, s, args, func(rows *sql.Rows) error {
+		for rows.Next() {
+			if err := fn(cursor{rows}); err != nil {
+				return err
+			}
 		}
-	}
-	return rows.Err()
+		return rows.Err()
+	})
 }
 
 // All runs a query and returns what scan makes of each row. The slice is never
@@ -124,14 +116,4 @@ func (h Handle) bind(query string, args []any) (*statement, []any) {
 		}
 	}
 	return s, bound
-}
-
-// uninterrupted hides cancellation from SQLite. Watching for it costs more
-// than a short query does, and an interrupted write would roll back the other
-// transactions of its group.
-func uninterrupted(ctx context.Context, dialect Dialect) context.Context {
-	if dialect == SQLite && ctx.Done() != nil {
-		return context.WithoutCancel(ctx)
-	}
-	return ctx
 }

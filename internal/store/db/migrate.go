@@ -6,14 +6,11 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
-	"log/slog"
 	"path"
 	"strings"
 	"text/template"
 
 	"github.com/pressly/goose/v3"
-	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/rivermigrate"
 )
 
 // scripts holds the migrations, one file for both databases, named
@@ -44,14 +41,10 @@ var searchTables = map[Dialect]string{
 		CREATE INDEX %[1]s_terms ON %[1]s_search USING gin (terms) WITH (gin_pending_list_limit = 256);`,
 }
 
-// queueMigrations maps a migration of ours to the version of River's tables
-// that it installs.
-var queueMigrations = map[int64]int{1: 8}
-
 // migrate applies the pending migrations, up to and including target.
 func migrate(ctx context.Context, b backend, dialect Dialect, target int64) error {
-	return b.migrating(ctx, func(pool *sql.DB, queue riverdriver.Driver[*sql.Tx]) error {
-		all, err := migrations(dialect, queue)
+	return b.migrating(ctx, func(pool *sql.DB) error {
+		all, err := migrations(dialect)
 		if err != nil {
 			return err
 		}
@@ -78,13 +71,9 @@ func migrate(ctx context.Context, b backend, dialect Dialect, target int64) erro
 	})
 }
 
-func migrations(dialect Dialect, queue riverdriver.Driver[*sql.Tx]) ([]*goose.Migration, error) {
-	var all []*goose.Migration
-	for version, target := range queueMigrations {
-		all = append(all, goose.NewGoMigration(version, &goose.GoFunc{RunDB: func(ctx context.Context, _ *sql.DB) error {
-			return migrateQueue(ctx, queue, target)
-		}}, nil))
-	}
+func migrations(dialect Dialect) ([]*goose.Migration, error) {
+	// In the first release, version 1 made the river_ tables, which nothing reads now.
+	all := []*goose.Migration{goose.NewGoMigration(1, nil, nil)}
 	names, err := fs.Glob(scripts, "migrations/*.sql")
 	if err != nil {
 		return nil, err
@@ -117,14 +106,5 @@ func runScript(ctx context.Context, tx *sql.Tx, name string, dialect Dialect) er
 		text = postgresTypes.Replace(text)
 	}
 	_, err = tx.ExecContext(ctx, text)
-	return err
-}
-
-func migrateQueue(ctx context.Context, queue riverdriver.Driver[*sql.Tx], target int) error {
-	migrator, err := rivermigrate.New(queue, &rivermigrate.Config{Logger: slog.New(slog.DiscardHandler)})
-	if err != nil {
-		return err
-	}
-	_, err = migrator.Migrate(ctx, rivermigrate.DirectionUp, &rivermigrate.MigrateOpts{TargetVersion: target})
 	return err
 }

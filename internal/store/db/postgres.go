@@ -5,20 +5,25 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"io"
+	"net"
+	"slices"
+	"strings"
 	"time"
+
+	"database/sql/driver"
 
 	"github.com/jackc/pgx/v5"
 	"github.com/jackc/pgx/v5/pgconn"
 	"github.com/jackc/pgx/v5/pgxpool"
 	"github.com/jackc/pgx/v5/stdlib"
-	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riverdatabasesql"
+
+	"github.com/bureauhq/bureau/internal/lib/fair"
 )
 
 const (
-	// postgresConns is the size of each of the two pools. Readers have their
-	// own, so that writers waiting for a lock cannot starve them.
-	postgresConns = 8
+	// channel carries the topics of [Tx.Notify].
+	channel = "bureau"
 	// deadlockTries is how often a transaction that lost a deadlock is run.
 	deadlockTries = 3
 	// connectTimeout applies unless the URL has connect_timeout.
@@ -28,28 +33,34 @@ const (
 	deadlockDetected = "40P01"
 )
 
+// postgresBackend has two pools. Readers have their own, so that writers waiting
+// for a lock cannot starve them.
 type postgresBackend struct {
-	read, writer *statements
-	listener     *pgxpool.Pool // lets River hear of new jobs at once
+	config *pgx.ConnConfig
+	read   *readers
+	writer *statements
+	// turns shares the writers, of which one workspace may hold all but one.
+	turns *fair.Turns[string]
 }
 
-func openPostgres(ctx context.Context, url string) (backend, error) {
-	config, err := pgxpool.ParseConfig(url)
+func openPostgres(_ context.Context, url string, limits Limits) (backend, error) {
+	parsed, err := pgxpool.ParseConfig(url) // which, unlike pgx's own, passes over pool_max_conns and the like
 	if err != nil {
 		return nil, err
 	}
-	config.ConnConfig.ConnectTimeout = cmp.Or(config.ConnConfig.ConnectTimeout, connectTimeout)
-	pool := func(options ...stdlib.OptionOpenDB) *statements {
-		p := stdlib.OpenDB(*config.ConnConfig, options...)
-		p.SetMaxOpenConns(postgresConns)
-		p.SetMaxIdleConns(postgresConns)
-		return &statements{kind: PostgreSQL, pool: p}
+	config := parsed.ConnConfig
+	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
+	pool := func(size int, options ...stdlib.OptionOpenDB) *statements {
+		p := stdlib.OpenDB(*config, options...)
+		p.SetMaxOpenConns(size)
+		p.SetMaxIdleConns(size)
+		return newStatements(PostgreSQL, p, timeLimit(limits.Timeout))
 	}
-	listener, err := pgxpool.NewWithConfig(context.WithoutCancel(ctx), config)
-	if err != nil {
-		return nil, err
-	}
-	return &postgresBackend{read: pool(), writer: pool(stdlib.OptionAfterConnect(limitSilence)), listener: listener}, nil
+	return &postgresBackend{
+		config: config, read: newReaders(pool(limits.Readers), limits.Readers),
+		writer: pool(limits.Writers, stdlib.OptionAfterConnect(limitSilence)),
+		turns:  fair.NewTurns[string](limits.Writers, max(1, limits.Writers-1)),
+	}, nil
 }
 
 // limitSilence has the server end a transaction whose node has frozen or been cut
@@ -59,13 +70,34 @@ func limitSilence(ctx context.Context, conn *pgx.Conn) error {
 	return err
 }
 
-func (b *postgresBackend) readers() *statements { return b.read }
+func (b *postgresBackend) readers() *readers { return b.read }
 
-func (b *postgresBackend) queue() riverdriver.Driver[*sql.Tx] {
-	return riverdatabasesql.NewWithPgxListener(b.writer.pool, b.listener)
+func (b *postgresBackend) listen(ctx context.Context, heard func(string)) error {
+	conn, err := pgx.ConnectConfig(ctx, b.config)
+	if err != nil {
+		return err
+	}
+	defer conn.Close(ctx)
+	if _, err := conn.Exec(ctx, `LISTEN `+channel); err != nil {
+		return err
+	}
+	for {
+		notice, err := conn.WaitForNotification(ctx)
+		if err != nil {
+			return err
+		}
+		heard(notice.Payload)
+	}
 }
 
-func (b *postgresBackend) write(ctx context.Context, fn func(*transaction) error) error {
+// maintain has nothing to do: PostgreSQL looks after its own disk.
+func (*postgresBackend) maintain(context.Context) error { return nil }
+
+func (b *postgresBackend) write(ctx context.Context, workspace string, fn func(*transaction) error) error {
+	if err := b.writer.limit.await(ctx, b.turns, workspace); err != nil {
+		return err
+	}
+	defer b.turns.Give(workspace)
 	for try := 1; ; try++ {
 		err := b.writeOnce(ctx, fn)
 		if try == deadlockTries || postgresCode(err) != deadlockDetected {
@@ -90,7 +122,7 @@ func (b *postgresBackend) snapshot(ctx context.Context, fn func(*transaction) er
 	return b.read.view(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
 }
 
-func (b *postgresBackend) migrating(ctx context.Context, fn func(*sql.DB, riverdriver.Driver[*sql.Tx]) error) error {
+func (b *postgresBackend) migrating(ctx context.Context, fn func(*sql.DB) error) error {
 	holder, err := b.read.pool.BeginTx(ctx, nil)
 	if err != nil {
 		return err
@@ -99,11 +131,10 @@ func (b *postgresBackend) migrating(ctx context.Context, fn func(*sql.DB, riverd
 	if _, err := holder.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('bureau migrations', 0))`); err != nil {
 		return err
 	}
-	return fn(b.writer.pool, riverdatabasesql.New(b.writer.pool))
+	return fn(b.writer.pool)
 }
 
 func (b *postgresBackend) close() error {
-	b.listener.Close()
 	return errors.Join(b.read.pool.Close(), b.writer.pool.Close())
 }
 
@@ -116,3 +147,18 @@ func postgresCode(err error) string {
 
 // IsUnique reports whether err is the violation of a unique index.
 func IsUnique(err error) bool { return isSQLiteUnique(err) || postgresCode(err) == uniqueViolation }
+
+// IsTransient reports whether err comes of a server that is restarting, out of
+// reach or busy, so that the same work may well succeed a little later.
+func IsTransient(err error) bool {
+	if code := postgresCode(err); code != "" {
+		// The classes are: connection exception, transaction rollback, too many
+		// connections, the server shutting down or starting, a transaction ended for
+		// its silence, and a primary that has become a standby.
+		return slices.ContainsFunc([]string{"08", "40", "53300", "57P", "25P03", "25006"}, func(class string) bool { return strings.HasPrefix(code, class) })
+	}
+	_, refused := errors.AsType[*pgconn.ConnectError](err)
+	_, broken := errors.AsType[*net.OpError](err)
+	return refused || broken || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed) ||
+		errors.Is(err, io.ErrUnexpectedEOF) || isSQLiteBusy(err)
+}

@@ -4,34 +4,42 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"fmt"
 	"net/url"
 	"os"
 	"path/filepath"
-	"runtime"
 
 	"github.com/gofrs/flock"
-	"github.com/riverqueue/river/riverdriver"
-	"github.com/riverqueue/river/riverdriver/riversqlite"
 	"modernc.org/sqlite"
 	sqlitecodes "modernc.org/sqlite/lib"
+
+	"github.com/bureauhq/bureau/internal/lib/fair"
 )
 
-// sqliteBackend has a pool of readers and one writer, which River shares so
-// that the two queue in Go rather than sleep on the file's lock.
+// sqliteBackend has a pool of readers and one writer.
 type sqliteBackend struct {
 	groupWriter
 	path string
-	read *statements
+	read *readers
+	// stuckAt is how far into the log a reader last let [sqliteBackend.truncateLog] get.
+	stuckAt int64
 }
 
-func openSQLite(_ context.Context, path string) (backend, error) {
+func openSQLite(ctx context.Context, path string, limits Limits) (backend, error) {
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
-	b := &sqliteBackend{path: path}
-	b.gate = flock.New(path + ".lock")
-	b.read = &statements{kind: SQLite, pool: sqlitePool(path, max(4, 2*runtime.GOMAXPROCS(0)), "query_only(1)")}
-	b.writer = &statements{kind: SQLite, pool: sqlitePool(path, 1, "cache_size(-16384)"), wanted: map[*statement]bool{}}
+	limit := timeLimit(limits.Timeout)
+	b := &sqliteBackend{path: path, stuckAt: notStuck}
+	b.read = newReaders(newStatements(SQLite, sqlitePool(path, limits.Readers, "query_only(1)"), limit), limits.Readers)
+	b.writer = newStatements(SQLite, sqlitePool(path, 1, "cache_size(-16384)", fmt.Sprintf("journal_size_limit(%d)", maxLogSize)), limit)
+	b.writer.wanted, b.slow = map[*statement]bool{}, map[string]bool{}
+	b.gate, b.turn, b.reserve.path = flock.New(path+".lock"), fair.NewTurns[string](1, 1), path+".reserve"
+	// The first read makes the log's index, which needs room. Any other failure
+	// shows again when the database is migrated.
+	if _, err := os.Stat(path); err == nil && isSQLiteFull(b.read.pool.QueryRowContext(ctx, `PRAGMA schema_version`).Scan(new(int))) {
+		b.reserve.spend()
+	}
 	return b, nil
 }
 
@@ -50,14 +58,18 @@ func sqlitePool(path string, size int, pragmas ...string) *sql.DB {
 	return pool
 }
 
-func (b *sqliteBackend) readers() *statements { return b.read }
+func (b *sqliteBackend) readers() *readers { return b.read }
 
-func (b *sqliteBackend) queue() riverdriver.Driver[*sql.Tx] { return riversqlite.New(b.writer.pool) }
+// listen hears nothing: SQLite cannot tell one process of another's writes.
+func (b *sqliteBackend) listen(ctx context.Context, _ func(string)) error {
+	<-ctx.Done()
+	return nil
+}
 
 // snapshot has a connection of its own, which may make temporary tables and
 // sorts on the disk.
 func (b *sqliteBackend) snapshot(ctx context.Context, fn func(*transaction) error) error {
-	own := &statements{kind: SQLite, pool: sqlitePool(b.path, 1)}
+	own := newStatements(SQLite, sqlitePool(b.path, 1), 0)
 	defer own.pool.Close()
 	if _, err := own.pool.ExecContext(ctx, `PRAGMA temp_store = FILE`); err != nil {
 		return err
@@ -65,7 +77,7 @@ func (b *sqliteBackend) snapshot(ctx context.Context, fn func(*transaction) erro
 	return own.view(ctx, &sql.TxOptions{ReadOnly: true}, fn)
 }
 
-func (b *sqliteBackend) migrating(_ context.Context, fn func(*sql.DB, riverdriver.Driver[*sql.Tx]) error) error {
+func (b *sqliteBackend) migrating(_ context.Context, fn func(*sql.DB) error) error {
 	lock := flock.New(b.path + ".lock")
 	if err := lock.Lock(); err != nil {
 		return err
@@ -73,14 +85,32 @@ func (b *sqliteBackend) migrating(_ context.Context, fn func(*sql.DB, riverdrive
 	defer lock.Close()
 	pool := sqlitePool(b.path, 2, "journal_mode(WAL)") // the file remembers its mode
 	defer pool.Close()
-	return fn(pool, riversqlite.New(pool))
+	return fn(pool)
 }
 
 func (b *sqliteBackend) close() error {
 	return errors.Join(b.read.pool.Close(), b.writer.pool.Close())
 }
 
-func isSQLiteUnique(err error) bool {
-	e, ok := errors.AsType[*sqlite.Error](err)
-	return ok && (e.Code() == sqlitecodes.SQLITE_CONSTRAINT_UNIQUE || e.Code() == sqlitecodes.SQLITE_CONSTRAINT_PRIMARYKEY)
+func sqliteCode(err error) int {
+	if e, ok := errors.AsType[*sqlite.Error](err); ok {
+		return e.Code()
+	}
+	return 0
 }
+
+func isSQLiteUnique(err error) bool {
+	code := sqliteCode(err)
+	return code == sqlitecodes.SQLITE_CONSTRAINT_UNIQUE || code == sqlitecodes.SQLITE_CONSTRAINT_PRIMARYKEY
+}
+
+// isSQLiteFull reports whether err is one of those that a full disk or quota causes.
+func isSQLiteFull(err error) bool {
+	switch sqliteCode(err) {
+	case sqlitecodes.SQLITE_FULL, sqlitecodes.SQLITE_IOERR_WRITE, sqlitecodes.SQLITE_IOERR_SHMSIZE, sqlitecodes.SQLITE_IOERR_SHMOPEN:
+		return true
+	}
+	return false
+}
+
+func isSQLiteBusy(err error) bool { return sqliteCode(err)&0xff == sqlitecodes.SQLITE_BUSY }

@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"errors"
@@ -81,53 +82,84 @@ func (tx *Tx) Try(ctx context.Context, fn func() error) error { return tx.t.try(
 // AfterCommit runs fn once the transaction is durable, and never otherwise.
 func (tx *Tx) AfterCommit(fn func()) { tx.t.afterCommit = append(tx.t.afterCommit, fn) }
 
-// SQL returns the underlying transaction, for River to insert into.
-func (tx *Tx) SQL() *sql.Tx { return tx.t.tx }
+// MayUseReserve lets the transaction commit although the disk is full, from the
+// room that SQLite keeps in reserve. It is for those that free space.
+func (tx *Tx) MayUseReserve() { tx.t.mayUseReserve = true }
+
+// Notify tells the listeners of all processes of a topic, if the transaction
+// commits; see [DB.Listen].
+func (tx *Tx) Notify(ctx context.Context, topic string) error {
+	if tx.Dialect() == SQLite {
+		return nil
+	}
+	return tx.Global().Exec(ctx, `SELECT pg_notify('`+channel+`', ?)`, topic)
+}
 
 // transaction is the conn of a [Tx].
 type transaction struct {
 	*statements
-	tx          *sql.Tx
-	afterCommit []func()
+	tx            *sql.Tx
+	afterCommit   []func()
+	mayUseReserve bool
 	// broken is set when a savepoint could not be undone, after which nothing
 	// in tx may be committed.
 	broken error
 }
 
-// view runs fn in a transaction that is never committed.
+// view runs fn in a transaction that is never committed, and whose queries
+// have no time limit.
 func (p *statements) view(ctx context.Context, options *sql.TxOptions, fn func(*transaction) error) error {
 	tx, err := p.pool.BeginTx(ctx, options)
 	if err != nil {
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it has changed nothing
-	return fn(&transaction{statements: p, tx: tx})
+	return fn(&transaction{statements: newStatements(p.kind, p.pool, 0), tx: tx})
 }
 
-func (t *transaction) query(ctx context.Context, s *statement, args []any) (*sql.Rows, error) {
-	if t.broken != nil {
-		return nil, t.broken
-	}
-	ctx = uninterrupted(ctx, t.dialect())
-	if stmt := t.preparedIn(ctx, t.tx, s); stmt != nil { //nolint:sqlclosecheck // closed with the transaction
-		return stmt.QueryContext(ctx, args...)
-	}
-	return t.tx.QueryContext(ctx, s.text, args...)
+func (t *transaction) query(ctx context.Context, _ string, s *statement, args []any, read func(*sql.Rows) error) error {
+	return t.run(ctx, s, args, func(ctx context.Context) error {
+		if stmt := t.preparedIn(ctx, t.tx, s); stmt != nil { //nolint:sqlclosecheck // closed with the transaction
+			rows, err := stmt.QueryContext(ctx, args...)
+			return consume(rows, err, read)
+		}
+		rows, err := t.tx.QueryContext(ctx, s.text, args...)
+		return consume(rows, err, read)
+	})
 }
 
-func (t *transaction) exec(ctx context.Context, s *statement, args []any) (sql.Result, error) {
-	if t.broken != nil {
-		return nil, t.broken
+func (t *transaction) exec(ctx context.Context, s *statement, args []any) (result sql.Result, err error) {
+	err = t.run(ctx, s, args, func(ctx context.Context) (err error) {
+		if stmt := t.preparedIn(ctx, t.tx, s); stmt != nil { //nolint:sqlclosecheck // closed with the transaction
+			result, err = stmt.ExecContext(ctx, args...)
+		} else {
+			result, err = t.tx.ExecContext(ctx, s.text, args...)
+		}
+		return err
+	})
+	return result, err
+}
+
+// run calls fn, which runs s, with the context that should be able to stop it.
+func (t *transaction) run(ctx context.Context, s *statement, args []any, fn func(context.Context) error) error {
+	if err := cmp.Or(t.broken, ctx.Err()); err != nil {
+		return err
 	}
-	ctx = uninterrupted(ctx, t.dialect())
-	if stmt := t.preparedIn(ctx, t.tx, s); stmt != nil { //nolint:sqlclosecheck // closed with the transaction
-		return stmt.ExecContext(ctx, args...)
+	switch {
+	case t.kind == SQLite && s.isBrief(ctx, t.tx, args):
+		return runBrief(ctx, fn)
+	case t.kind == SQLite && !s.selects:
+		// An interrupted change rolls back the other transactions of its group.
+		// The time limit is worth that, and a caller who leaves is not.
+		return t.limit.run(context.WithoutCancel(ctx), fn)
+	default:
+		return t.limit.run(ctx, fn)
 	}
-	return t.tx.ExecContext(ctx, s.text, args...)
 }
 
 // try runs fn within a savepoint, which is undone if fn fails or panics.
 func (t *transaction) try(ctx context.Context, fn func() error) (err error) {
+	ctx = context.WithoutCancel(ctx) // a savepoint that was made must be ended
 	run := func(text string) error {
 		_, err := t.exec(ctx, t.statement(text), nil)
 		return err

@@ -1,4 +1,4 @@
-package job
+package queue
 
 import (
 	"cmp"
@@ -6,22 +6,21 @@ import (
 	"slices"
 )
 
-// An owner is whose a job is.
-type owner struct{ workspace, account string }
+// An owner is whose a row is: a workspace, and a value of [Table.Share] in it.
+type owner struct{ workspace, share string }
 
-// A candidate is an owner's oldest job that is waiting for a worker.
+// A candidate is a row that is waiting for a worker.
 type candidate struct {
 	owner
 	id string
 }
 
-// shares divides a node's workers so that no backlog starves anyone. An account
+// shares divides a node's workers so that no backlog starves anyone. An owner
 // may keep half of them busy, and a workspace all but one; among those within
 // their share, whoever has gone longest without a turn is next.
 type shares struct {
 	workers int
-	// These count an account under its owner, and a workspace under the owner
-	// that has no account.
+	// These count each owner, and each workspace under its [owner.whole].
 	busy, lastTurn map[owner]int
 	turn           int
 }
@@ -30,7 +29,8 @@ func newShares(workers int) *shares {
 	return &shares{workers: workers, busy: map[owner]int{}, lastTurn: map[owner]int{}}
 }
 
-func (o owner) whole() owner { return owner{workspace: o.workspace} }
+// whole stands for all of the owner's workspace. No stored text holds a NUL.
+func (o owner) whole() owner { return owner{o.workspace, "\x00"} }
 
 // rank returns the candidates that may start now, the most deserving first.
 func (s *shares) rank(waiting []candidate) []candidate {

@@ -83,7 +83,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		auditapi.Operations(),
 		hooks.Operations(),
 		admin.Operations(callers),
-		oauth.Operations(callers, log, c.Logger),
+		oauth.Operations(callers, log, guard, c.Logger),
 		more,
 	)...)
 	if err != nil {

@@ -36,9 +36,10 @@ func (a *App) handler() (http.Handler, error) {
 
 	mux := http.NewServeMux()
 	mux.Handle("/mcp", origins.Allow(mcp.Handler(a.mcpConfig(), site)))
-	mux.Handle(console.Root, console.Handler(console.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site}))
+	pages := console.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site}
+	mux.Handle(console.Root, console.Handler(pages))
 	mux.Handle("GET /{$}", http.RedirectHandler(console.Root, http.StatusFound))
-	authorize.Mount(mux, authorize.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site})
+	authorize.Mount(mux, authorize.Config{Invoker: a.Pipeline, Catalog: a.Catalog, Site: site, ShowFailure: console.FailurePage(pages)})
 	mux.Handle("GET /docs/errors", docs.ErrorsPage())
 	mux.Handle("GET /llms.txt", docs.Guide())
 	mux.HandleFunc("GET /healthz", a.healthy)

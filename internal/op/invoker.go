@@ -62,6 +62,9 @@ type Origin struct {
 	Session, CSRF string
 	// Address is the client's IP address, if it came over a network.
 	Address string
+	// Site is the server's address as the client wrote it, where that is only another
+	// name for this computer. It is set for OAuth, whose clients compare the two.
+	Site string
 	// Workspace is the slug that the caller named, if any.
 	Workspace string
 	// Host is set only by a process that was given the store itself. Without a

@@ -114,6 +114,9 @@ func (m module) updateAccount() *op.Operation {
 		if err := cmp.Or(mayGovern(tx.Caller, a), mayWiden(tx, before, a)); err != nil {
 			return a, err
 		}
+		if in.Deny != nil {
+			warnOfOtherWays(tx, a.Role, op.Scopes(), a.Patterns)
+		}
 		if err := join(ctx, tx.DB, a); err != nil {
 			return a, err
 		}
@@ -139,12 +142,24 @@ func (m module) deleteAccount() *op.Operation {
 		if err := tx.DB.Exec(ctx, `UPDATE tokens SET revoked_at = ? WHERE workspace_id = :workspace AND account_id = ? AND revoked_at IS NULL`, tx.Now, a.ID); err != nil {
 			return a, err
 		}
+		if err := m.endSessionsOfLeaver(ctx, tx, a.ID); err != nil {
+			return a, err
+		}
 		// An agent's name is free again.
 		if err := tx.DB.Exec(ctx, `UPDATE accounts SET name_scope = id WHERE name_scope = :workspace AND id = ?`, a.ID); err != nil {
 			return a, err
 		}
 		return a, keepAnOwner(ctx, tx, a)
 	})
+}
+
+// endSessionsOfLeaver signs out a person who is now in no workspace, so that adding
+// them again revives nothing. The lock makes two workspaces' removals take turns.
+func (m module) endSessionsOfLeaver(ctx context.Context, tx *handler.Tx, account string) error {
+	if err := tx.DB.In("").Lock(ctx, "memberships/"+account); err != nil {
+		return err
+	}
+	return m.auth.EndSessions(ctx, tx.DB, `account_id = ? AND NOT EXISTS (SELECT 1 FROM members WHERE account_id = ?)`, account, account)
 }
 
 // holdAccount returns an account that the caller may change.

@@ -24,6 +24,7 @@ func Operations(service *auth.Service) []*op.Operation {
 	return []*op.Operation{
 		currentWorkspace(), listMembers(), nameMembers(), m.setDisplayName(),
 		m.setup(), m.login(), m.logout(), currentSession(), m.changePassword(),
+		m.beginLogin(), m.finishLogin(), m.beginFactor(), m.enableFactor(), m.renewRecoveryCodes(), m.disableFactor(), m.resetFactor(),
 		m.createWorkspace(), listWorkspaces(), m.updateWorkspace(), m.archiveWorkspace(), m.restoreWorkspace(),
 		m.createAccount(), m.addPerson(), getAccount(), listAccounts(), m.updateAccount(), m.deleteAccount(),
 		m.resetPassword(), m.setOperator(),

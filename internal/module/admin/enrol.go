@@ -121,6 +121,7 @@ func (m module) createAccount() *op.Operation {
 				return Account{}, err
 			}
 		}
+		warnOfOtherWays(tx, d.Role, op.Scopes(), d.Patterns)
 		return m.addAccount(ctx, tx, d)
 	})
 }
@@ -154,6 +155,7 @@ func (m module) addPerson() *op.Operation {
 		if err := cmp.Or(mayGovern(tx.Caller, a), mayWiden(tx, Account{}, a), nameIsFree(ctx, tx, a.Username), p.trustedIn(tx.DB.Workspace())); err != nil {
 			return a, err
 		}
+		warnOfOtherWays(tx, a.Role, op.Scopes(), a.Patterns)
 		record(m, tx, handler.Change{Type: "account.added", SubjectID: a.ID, Guard: "accounts.get"}, nil, &a)
 		return a, join(ctx, tx.DB, a)
 	})

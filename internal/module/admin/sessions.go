@@ -4,7 +4,6 @@ import (
 	"cmp"
 	"context"
 	"crypto/subtle"
-	"errors"
 	"net/http"
 
 	"github.com/bureauhq/bureau/fault"
@@ -17,12 +16,14 @@ import (
 
 // A Session is a person who has signed in. Its secret is only in the cookie.
 type Session struct {
-	AccountID  string  `json:"account_id"`
-	Username   string  `json:"username"`
-	Operator   bool    `json:"operator"`
-	Workspace  string  `json:"workspace" doc:"The slug of the workspace that this request was in, if any."`
-	Workspaces []Place `json:"workspaces" doc:"Those that X-Workspace may name. The first is the default."`
-	CSRFToken  string  `json:"csrf_token" is:"secret" doc:"Send this as X-CSRF-Token with every write."`
+	AccountID         string  `json:"account_id"`
+	Username          string  `json:"username"`
+	Operator          bool    `json:"operator"`
+	Workspace         string  `json:"workspace" doc:"The slug of the workspace that this request was in, if any."`
+	Workspaces        []Place `json:"workspaces" doc:"Those that X-Workspace may name. The first is the default."`
+	SecondFactor      bool    `json:"second_factor" doc:"Whether signing in takes a code."`
+	RecoveryCodesLeft int     `json:"recovery_codes_left"`
+	CSRFToken         string  `json:"csrf_token" is:"secret" doc:"Send this as X-CSRF-Token with every write."`
 }
 
 // A Place is a workspace that a person is in.
@@ -37,6 +38,13 @@ var inBrowsers = []op.Interface{op.REST, op.Console}
 
 func describeSession(ctx context.Context, h db.Handle, c *op.Caller, secret string) (Session, error) {
 	s := Session{AccountID: c.AccountID, Username: c.Username, Operator: c.Operator, Workspace: c.Workspace.Slug, Workspaces: []Place{}, CSRFToken: auth.CSRFToken(secret)}
+	factor, err := auth.FindFactor(ctx, h, c.AccountID)
+	if s.SecondFactor = factor.Confirmed; s.SecondFactor {
+		s.RecoveryCodesLeft, err = auth.RecoveryCodesLeft(ctx, h, c.AccountID)
+	}
+	if err != nil {
+		return s, err
+	}
 	places, err := auth.Memberships(ctx, h, c.AccountID)
 	for _, m := range places {
 		s.Workspaces = append(s.Workspaces, Place{m.Workspace.Slug, m.Role, !m.Workspace.ArchivedAt.IsZero()})
@@ -99,68 +107,6 @@ func (m module) setup() *op.Operation {
 			return Session{}, cmp.Or(err, done())
 		}
 		if _, err := m.addAccount(ctx, tx, d); err != nil {
-			return Session{}, err
-		}
-		return m.beginSession(ctx, tx)
-	})
-}
-
-// A proof is a password that was found right, by the hash that it matched.
-type proof struct{ account, hash string }
-
-func wrongPassword() error {
-	return fault.Newf(fault.Unauthorized, "The username or the password is wrong.").
-		WithRemediation("Try again, or ask an operator to run 'bureau accounts reset-password NAME'.")
-}
-
-// prove checks a password. It does the same work, and gives the same answer, for
-// a name that nobody has.
-func (m module) prove(ctx context.Context, r *handler.Request, username, password string) (p proof, err error) {
-	err = m.attempts.try(r.Origin, username, func() error {
-		err := r.DB.Global().Row(ctx, `SELECT id, password_hash FROM accounts WHERE name_scope = '' AND username = ?`, fold(username)).Scan(&p.account, db.Null(&p.hash))
-		if err != nil && !errors.Is(err, db.ErrNoRows) {
-			return err
-		}
-		if right, err := auth.PasswordMatches(ctx, password, p.hash); !right {
-			return cmp.Or(err, wrongPassword())
-		}
-		return nil
-	})
-	return p, err
-}
-
-// hold keeps the password from changing until the transaction ends, and fails if
-// it has changed since the proof. So no session outlasts the password it began with.
-func (p proof) hold(ctx context.Context, tx *handler.Tx) error {
-	held, err := tx.DB.Global().Affect(ctx, `UPDATE accounts SET password_hash = password_hash WHERE id = ? AND password_hash = ?`, p.account, p.hash)
-	if err == nil && held == 0 {
-		return wrongPassword()
-	}
-	return err
-}
-
-func (m module) login() *op.Operation {
-	type input struct {
-		Username string `json:"username" is:"required,max=100" doc:"Your username."`
-		Password string `json:"password" is:"required,secret,max=256" doc:"Your password."`
-	}
-	return handler.Staged(op.Spec{
-		ID: "auth.login", Route: "POST /v1/auth/login", Access: op.Public, Only: inBrowsers,
-		Summary: "Sign in. The session comes as a cookie, and lasts 14 days.",
-		Example: `{"username": "ana", "password": "a long phrase of your own"}`, Errors: []fault.Code{fault.Unauthorized},
-	}, func(ctx context.Context, r *handler.Request, in input) (proof, error) {
-		p, err := m.prove(ctx, r, in.Username, in.Password)
-		if err != nil {
-			return p, err
-		}
-		c, err := auth.Person(ctx, r.DB, p.account, "")
-		if c == nil {
-			return p, err
-		}
-		r.Caller = c // with or without a workspace
-		return p, nil
-	}, func(ctx context.Context, tx *handler.Tx, p proof) (Session, error) {
-		if err := p.hold(ctx, tx); err != nil {
 			return Session{}, err
 		}
 		return m.beginSession(ctx, tx)

@@ -210,7 +210,22 @@ func TestASessionPicksAmongItsWorkspaces(t *testing.T) {
 		ana.Do("workspaces.restore", `{"slug":"default"}`)
 
 		ana.Do("accounts.delete", `{"id":"ben"}`)
+		ben = s.SignIn("ben")
 		ben.Fail(fault.WorkspaceNotFound, "contacts.list", `{}`)
-		s.SignIn("ben").Do("auth.logout", `{}`)
+		ben.Do("auth.logout", `{}`)
+	})
+}
+
+func TestLeavingTheLastWorkspaceEndsASession(t *testing.T) {
+	apptest.Each(t, func(_ *testing.T, s *apptest.Server) {
+		ana := s.SetUp("ana")
+		ben := ana.Person("ben", op.Member)
+		ana.Do("workspaces.create", `{"slug":"acme"}`)
+		ana.In("acme").Do("accounts.add", `{"username":"ben"}`)
+		ana.Do("accounts.delete", `{"id":"ben"}`)
+		ben.Do("workspace.get", `{}`).Want("slug", "acme")
+		ana.In("acme").Do("accounts.delete", `{"id":"ben"}`)
+		ana.Do("accounts.add", `{"username":"ben"}`)
+		ben.Fail(fault.Unauthorized, "auth.session", `{}`)
 	})
 }

@@ -102,6 +102,7 @@ func (m module) createToken() *op.Operation {
 			return NewToken{}, err
 		}
 		made, patterns := NewToken{secret.New("bur"), t}, append([]op.Patterns{t.Patterns}, t.Inherited...)
+		warnOfOtherWays(tx, a.Role, t.Scopes, t.Patterns, append(patterns, a.Patterns)...)
 		record(m, tx, handler.Change{Type: "token.created", SubjectID: t.ID, Guard: "tokens.list"}, nil, &t)
 		return made, tx.DB.Exec(ctx, `INSERT INTO tokens (workspace_id, id, account_id, name, secret_hash, scopes, patterns, operator, created_at, expires_at)
 			VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,

@@ -7,15 +7,12 @@ import (
 	"errors"
 	"fmt"
 	"net/http"
-	"net/url"
-	"regexp"
 	"slices"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
-	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
@@ -31,7 +28,7 @@ const (
 
 // ClientMetadata is the part of RFC 7591's that matters here.
 type ClientMetadata struct {
-	RedirectURIs []string `json:"redirect_uris" is:"required,max=10,itemmax=2000" doc:"Where codes may be sent: https, or http on this computer."`
+	RedirectURIs []string `json:"redirect_uris" is:"required,max=10,itemmax=2000" doc:"Where codes may be sent: https, http on this computer, or an app's own scheme."`
 	Name         string   `json:"client_name" is:"max=100" doc:"What the consent page calls the client."`
 	AuthMethod   string   `json:"token_endpoint_auth_method" is:"enum=none|client_secret_basic|client_secret_post,default=none" doc:"Whether the client gets a secret."`
 }
@@ -54,13 +51,13 @@ func (m module) register() *op.Operation {
 		Example: `{"client_name": "Assistant", "redirect_uris": ["https://assistant.example/callback"]}`,
 	}), func(_ context.Context, r *handler.Request, in ClientMetadata) (ClientMetadata, error) {
 		if i := slices.IndexFunc(in.RedirectURIs, func(uri string) bool { return !redirectable(uri) }); i >= 0 {
-			return in, fault.InvalidFields(fault.Field(fmt.Sprintf("redirect_uris[%d]", i), "must be an https URL, or an http one on localhost, with no fragment or user"))
+			return in, fault.InvalidFields(fault.Field(fmt.Sprintf("redirect_uris[%d]", i), redirectRule))
 		}
 		if v := m.registrations.Take(rate.Network(r.Origin.Address), registrationsPerHour); !v.Allowed {
 			return in, fault.RetryAfter(fault.RateLimited, v.Reset, "This address has registered its %d clients for the hour.", registrationsPerHour).
 				WithRemediation("Keep the client_id that you were given, and use it again.")
 		}
-		in.Name = cmp.Or(strings.TrimSpace(in.Name), hostOf(in.RedirectURIs[0]))
+		in.Name = cmp.Or(strings.TrimSpace(in.Name), destination(in.RedirectURIs[0]))
 		return in, nil
 	}, func(ctx context.Context, tx *handler.Tx, in ClientMetadata) (Registration, error) {
 		c := Registration{
@@ -85,24 +82,6 @@ func (m module) register() *op.Operation {
 	})
 }
 
-// plainHost keeps out the names that could pass for others on the consent page.
-// One in another script is given in its xn-- form.
-var plainHost = regexp.MustCompile(`^[A-Za-z0-9._:-]+$`)
-
-func redirectable(uri string) bool {
-	u, err := url.Parse(uri)
-	return err == nil && plainHost.MatchString(u.Hostname()) && u.User == nil && !strings.ContainsAny(uri, `# \`) &&
-		(u.Scheme == "https" || u.Scheme == "http" && network.IsLocal(u.Hostname()))
-}
-
-func hostOf(uri string) string {
-	u, err := url.Parse(uri)
-	if err != nil {
-		return ""
-	}
-	return u.Hostname()
-}
-
 type client struct {
 	id, name, secretHash string
 	redirects            []string
@@ -117,23 +96,9 @@ func findClient(ctx context.Context, h db.Handle, id string) (client, error) {
 	return c, err
 }
 
-// owns reports whether the client registered exactly this URI. The one latitude
-// is the port of a loopback IP address, which an app gets only as it starts
-// listening (RFC 8252, section 7.3).
-func (c client) owns(uri string) bool {
-	portless := func(uri string) string {
-		u, err := url.Parse(uri)
-		if err != nil || u.Scheme != "http" || !network.IsLoopback(u.Hostname()) {
-			return uri
-		}
-		return strings.Replace(uri, u.Host, strings.TrimSuffix(u.Host, ":"+u.Port()), 1)
-	}
-	return redirectable(uri) && slices.ContainsFunc(c.redirects, func(own string) bool { return portless(own) == portless(uri) })
-}
-
 // credentials are how a client names itself at the token and revocation endpoints.
 type credentials struct {
-	ClientID     string `json:"client_id" is:"required,max=100" doc:"The client's id."`
+	ClientID     string `json:"client_id" is:"required,max=2000" doc:"The client's id."`
 	ClientSecret string `json:"client_secret" is:"secret,max=200" doc:"Its secret, if it was given one."`
 }
 

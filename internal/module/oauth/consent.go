@@ -26,6 +26,8 @@ type Consent struct {
 	RedirectURI  string     `json:"redirect_uri"`
 	RedirectHost string     `json:"redirect_host" doc:"Who gets the access."`
 	Local        bool       `json:"local" doc:"Whether that is a program on the person's own computer."`
+	AppScheme    string     `json:"app_scheme,omitempty" doc:"The scheme that opens that program, such as cursor. Any installed app can claim one."`
+	Publisher    string     `json:"publisher,omitempty" doc:"The host that serves the client's metadata document, if it has one."`
 	Scopes       []op.Scope `json:"scopes" doc:"Those that the client asks for."`
 	Workspaces   []Choice   `json:"workspaces" doc:"The person's workspaces that take OAuth."`
 }
@@ -58,13 +60,23 @@ func takesOAuth(w op.Workspace) error {
 func (m module) describe() *op.Operation {
 	return handler.Query(personal(op.Spec{
 		ID: "oauth.describe", Route: "GET /v1/oauth/consent", Summary: "Get what an OAuth client is asking you for.", Example: `{"request": "pG3x"}`,
+		Errors: []fault.Code{fault.Conflict},
 	}), func(ctx context.Context, r *handler.Request, in sealedRequest) (Consent, error) {
 		asked, c, err := m.open(ctx, r, in)
+		if err == nil {
+			err = asked.checkUnanswered(ctx, r.DB)
+		}
 		if err != nil {
 			return Consent{}, err
 		}
-		host := hostOf(asked.Redirect)
-		consent := Consent{ClientName: c.name, RedirectURI: asked.Redirect, RedirectHost: host, Local: network.IsLocal(host), Scopes: asked.Scopes, Workspaces: []Choice{}}
+		host, scheme := destination(asked.Redirect), appScheme(asked.Redirect)
+		consent := Consent{
+			ClientName: c.name, RedirectURI: asked.Redirect, RedirectHost: host, Local: scheme != "" || network.IsLocal(host), AppScheme: scheme,
+			Scopes: asked.Scopes, Workspaces: []Choice{},
+		}
+		if isDocument(c.id) {
+			consent.Publisher = destination(c.id)
+		}
 		places, err := auth.Memberships(ctx, r.DB, r.Caller.AccountID)
 		for _, place := range places {
 			if takesOAuth(place.Workspace) == nil {
@@ -110,8 +122,11 @@ func (m module) approve() *op.Operation {
 		if err := hasRoom(ctx, tx); err != nil {
 			return Redirect{}, err
 		}
-		if kept, err := tx.DB.Global().Affect(ctx, `UPDATE oauth_clients SET approved = TRUE, used_at = ? WHERE id = ?`, tx.Now, a.Client); kept == 0 {
-			return Redirect{}, cmp.Or(err, lapsed())
+		if err := a.markAnswered(ctx, tx); err != nil {
+			return Redirect{}, err
+		}
+		if err := keepClient(ctx, tx, a.request); err != nil {
+			return Redirect{}, err
 		}
 		id, code := ids.New(auth.GrantPrefix), secret.New("burc")
 		err := tx.DB.Exec(ctx, `INSERT INTO grants (workspace_id, id, account_id, client_id, scopes, redirect_uri, challenge, code_hash, created_at, expires_at)
@@ -122,8 +137,21 @@ func (m module) approve() *op.Operation {
 		}
 		g, err := findGrant(ctx, tx.DB.Handle, id)
 		tx.Record(handler.Change{Type: "grant.created", SubjectID: id, Guard: grantsGuard, After: schema.Marshal(g)})
-		return a.answer(tx.BaseURL, "code", code), err
+		return a.answer("code", code), err
 	})
+}
+
+// keepClient notes that someone has consented to a request's client.
+func keepClient(ctx context.Context, tx *handler.Tx, asked request) error {
+	all := tx.DB.Global()
+	if isDocument(asked.Client) {
+		return all.Exec(ctx, `INSERT INTO oauth_clients (id, name, redirect_uris, approved, used_at) VALUES (?, ?, '[]', TRUE, ?)
+			ON CONFLICT (id) DO UPDATE SET name = excluded.name, used_at = excluded.used_at`, asked.Client, asked.Name, tx.Now)
+	}
+	if kept, err := all.Affect(ctx, `UPDATE oauth_clients SET approved = TRUE, used_at = ? WHERE id = ?`, tx.Now, asked.Client); kept == 0 {
+		return cmp.Or(err, lapsed())
+	}
+	return nil
 }
 
 func hasRoom(ctx context.Context, tx *handler.Tx) error {
@@ -140,10 +168,11 @@ func hasRoom(ctx context.Context, tx *handler.Tx) error {
 func (m module) deny() *op.Operation {
 	return handler.Staged(personal(op.Spec{
 		ID: "oauth.deny", Route: "POST /v1/oauth/deny", Summary: "Refuse what an OAuth client is asking you for.", Example: `{"request": "pG3x"}`,
+		Errors: []fault.Code{fault.Conflict},
 	}), func(ctx context.Context, r *handler.Request, in sealedRequest) (request, error) {
 		asked, _, err := m.open(ctx, r, in)
 		return asked, err
-	}, func(_ context.Context, tx *handler.Tx, asked request) (Redirect, error) {
-		return asked.answer(tx.BaseURL, "error", "access_denied"), nil
+	}, func(ctx context.Context, tx *handler.Tx, asked request) (Redirect, error) {
+		return asked.answer("error", "access_denied"), asked.markAnswered(ctx, tx)
 	})
 }

@@ -35,11 +35,13 @@ func TestConsent(t *testing.T) {
 		forged.Origin.CSRF = ""
 		forged.Fail(fault.Forbidden, "oauth.approve", approve, request, "crm:read")
 
-		denied := ben.Do("oauth.deny", `{"request":%q}`, request)
+		denied := ben.Do("oauth.deny", `{"request":%q}`, a.ask())
 		if q := query(t, denied); q.Get("error") != "access_denied" || q.Has("code") || q.Get("state") != "a&b=c" || q.Get("iss") != s.URL {
 			t.Errorf("a denial leads to %s", denied.Data)
 		}
-		approved := ben.In("acme").Do("oauth.approve", approve, request, "crm:write")
+		ben.In("acme").Fail(fault.Conflict, "oauth.approve", approve, request, "crm:write")
+		ben.Fail(fault.Conflict, "oauth.deny", `{"request":%q}`, request)
+		approved := ben.In("acme").Do("oauth.approve", approve, a.ask("scope", "crm:write"), "crm:write")
 		if q := query(t, approved); !strings.HasPrefix(approved.Get("redirect"), callback+"&") || q.Get("state") != "a&b=c" || q.Get("iss") != s.URL {
 			t.Errorf("an approval leads to %s", approved.Data)
 		}

@@ -36,7 +36,7 @@ const selectGrants = `SELECT g.id, c.name, g.redirect_uri, a.username, a.id, g.s
 func scanGrant(row db.Scanner) (g Grant, err error) {
 	var redirect string
 	err = row.Scan(&g.ID, &g.ClientName, &redirect, &g.Account, &g.AccountID, db.JSON(&g.Scopes), &g.CreatedAt, &g.RefreshedAt, &g.ExpiresAt)
-	g.RedirectHost = hostOf(redirect)
+	g.RedirectHost = destination(redirect)
 	return g, err
 }
 

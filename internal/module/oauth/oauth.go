@@ -1,6 +1,6 @@
 // Package oauth is the OAuth 2.1 authorization server of one resource, /mcp.
 //
-// A client registers, and sends a person to be asked for consent. Consent makes
+// A client registers or publishes a metadata document, and sends a person to be asked for consent. Consent makes
 // a grant, which the client redeems with its code and keeps alive with one
 // refresh token after another. The protocol's own endpoints are operations like
 // any other, offered only on [op.OAuth]; their transport reads an unauthorized
@@ -15,6 +15,7 @@ import (
 
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/auth"
+	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -29,6 +30,9 @@ const (
 	refreshLife    = 30 * 24 * time.Hour
 	unapprovedLife = 24 * time.Hour
 	clientLife     = 90 * 24 * time.Hour
+	// refreshGrace is how long a refresh token still works once it has been used.
+	// A client's sessions share one, and each finds out by itself that it is due.
+	refreshGrace = 2 * time.Minute
 )
 
 type module struct {
@@ -37,11 +41,13 @@ type module struct {
 	logger *slog.Logger
 
 	registrations, refreshes *rate.Limiter
+	documents                *documents
 }
 
-// Operations returns the package's declarations.
-func Operations(service *auth.Service, log *audit.Log, logger *slog.Logger) []*op.Operation {
-	m := module{service, log, logger, rate.New(time.Hour), rate.New(time.Minute)}
+// Operations returns the package's declarations. The guard says where clients'
+// metadata documents may be fetched from.
+func Operations(service *auth.Service, log *audit.Log, guard network.Guard, logger *slog.Logger) []*op.Operation {
+	m := module{service, log, logger, rate.New(time.Hour), rate.New(time.Minute), newDocuments(guard)}
 	return []*op.Operation{
 		m.register(), m.authorize(), m.token(), m.revoke(),
 		m.describe(), m.approve(), m.deny(),
@@ -60,5 +66,6 @@ func Prune(ctx context.Context, d *db.DB, now time.Time) error {
 	return errors.Join(
 		d.Prune(ctx, "grants", "id", `expires_at <= ?`, now),
 		d.Prune(ctx, "access_tokens", "secret_hash", `expires_at <= ?`, now),
+		d.Prune(ctx, "oauth_answers", "request_hash", `expires_at <= ?`, now),
 		d.Prune(ctx, "oauth_clients", "id", `NOT approved AND used_at <= ? OR used_at <= ?`, now.Add(-unapprovedLife), now.Add(-clientLife)))
 }

@@ -40,7 +40,7 @@ func TestRegistrationRefusesBadMetadata(t *testing.T) {
 	t.Parallel()
 	s := apptest.Start(t)
 	for _, uri := range []string{
-		"http://assistant.example/cb", "http://localhost.example/cb", "javascript:alert(1)", "myapp://cb", "/cb", "https:///cb",
+		"http://assistant.example/cb", "http://localhost.example/cb", "javascript:alert(1)", "JavaScript://a/%0aalert(1)", "data:/x", "file:///etc/passwd", "myapp:cb", "ws://a.example/", "/cb", "https:///cb",
 		"https://a.example/cb#", "https://b.example@a.example/", `https://a.example/\b`, "https://аssistant.example/", "https://a.example;b/",
 	} {
 		register(t, s, fmt.Sprintf(`{"redirect_uris":["https://fine.example/",%q]}`, uri)).refused("invalid_redirect_uri")
@@ -81,7 +81,7 @@ func TestAuthorizeRefusesWithoutRedirecting(t *testing.T) {
 	a := newApp(t, s)
 	for _, foreign := range []string{
 		"", "https://other.example/back", "https://assistant.example/back", callback + "&x", "https://assistant.example:444/back?tenant=a%20b",
-		"https://ASSISTANT.example/back?tenant=a%20b", "http://127.0.0.1:5000/cb/", "http://127.0.0.2/cb", "http://127.0.0.1:1@other.example/cb", "http://localhost:3001/cb",
+		"https://ASSISTANT.example/back?tenant=a%20b", "http://127.0.0.1:5000/cb/", "http://127.0.0.2/cb", "http://127.0.0.1:1@other.example/cb", "http://localhost:3001/other",
 	} {
 		a.authorize("redirect_uri", foreign).refused("invalid_request")
 	}
@@ -97,6 +97,7 @@ func TestAuthorizeRefusesWithoutRedirecting(t *testing.T) {
 	send(t, "GET", s.URL+"/oauth/authorize?client_id=other&"+a.form(nil), "").want(400)
 
 	a.ask("redirect_uri", "http://127.0.0.1:49152/cb")
+	a.ask("redirect_uri", "http://localhost:49152/cb")
 	for _, resource := range []string{"", s.URL, s.URL + "/", s.URL + "/mcp?toolsets=crm", "HTTP" + s.URL[4:] + "/mcp"} {
 		a.ask("resource", resource)
 	}
@@ -154,27 +155,54 @@ func TestRefreshRotatesAndRevokesOnReuse(t *testing.T) {
 	})
 }
 
-func TestOnlyOneOfARaceWins(t *testing.T) {
-	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
-		ana, a := s.SetUp("ana"), newApp(t, s)
-		code, tokens := a.code(ana), a.connect(ana)
-		for _, spend := range []func() response{func() response { return a.redeem(code) }, func() response { return a.refresh(tokens) }} {
-			won := make(chan response, 8)
-			var racers sync.WaitGroup
-			for range cap(won) {
-				racers.Go(func() {
-					if r := spend(); r.status == http.StatusOK {
-						won <- r
-					} else {
-						r.refused("invalid_grant")
-					}
-				})
-			}
-			if racers.Wait(); len(won) != 1 {
-				t.Fatalf("%d requests won", len(won))
-			}
-			a.use(<-won).want(401)
+// race sends a request eight times at once, and returns the answers that were granted.
+func race(spend func() response) (won []response) {
+	answers := make([]response, 8)
+	var racers sync.WaitGroup
+	for i := range answers {
+		racers.Go(func() { answers[i] = spend() })
+	}
+	racers.Wait()
+	for _, r := range answers {
+		if r.status == http.StatusOK {
+			won = append(won, r)
+		} else {
+			r.refused("invalid_grant")
 		}
+	}
+	return won
+}
+
+func TestOnlyOneOfARaceForACodeWins(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		a := newApp(t, s)
+		code := a.code(s.SetUp("ana"))
+		won := race(func() response { return a.redeem(code) })
+		if len(won) != 1 {
+			t.Fatalf("%d requests won", len(won))
+		}
+		a.use(won[0]).want(401)
+	})
+}
+
+func TestSessionsRefreshTogetherWithinTheGrace(t *testing.T) {
+	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+		a := newApp(t, s)
+		first := a.connect(s.SetUp("ana"))
+		won := race(func() response { return a.refresh(first) })
+		alter(t, s, `UPDATE grants SET refreshed_at = refreshed_at - 90000`)
+		if won = append(won, a.refresh(first).want(200)); len(won) != 9 {
+			t.Fatalf("%d of 9 sessions got tokens", len(won))
+		}
+		for _, tokens := range won {
+			if a.use(tokens).want(200); tokens.get("refresh_token") != won[0].get("refresh_token") {
+				t.Error("the sessions now hold different refresh tokens")
+			}
+		}
+		alter(t, s, `UPDATE grants SET refreshed_at = refreshed_at - 31000`)
+		a.refresh(first).refused("invalid_grant")
+		a.use(won[0]).want(401)
+		a.refresh(won[0]).refused("invalid_grant")
 	})
 }
 

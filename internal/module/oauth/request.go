@@ -14,8 +14,11 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/network"
+	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A request is a client's wish for consent, once it has been checked. It travels
@@ -27,6 +30,16 @@ type request struct {
 	Challenge string     `json:"p"`
 	Scopes    []op.Scope `json:"o"`
 	Expires   time.Time  `json:"e"`
+	// Issuer is the server's address as the client knows it.
+	Issuer string `json:"i"`
+	// Name is what the client calls itself.
+	Name string `json:"n,omitempty"`
+
+	// Nonce makes two requests differ even if a client sends the same one twice.
+	Nonce string `json:"u"`
+
+	// hash tells this request from any other.
+	hash string
 }
 
 const sealPurpose = "oauth request"
@@ -41,7 +54,7 @@ var challengeForm = regexp.MustCompile(`^[A-Za-z0-9_-]{43}$`)
 func (m module) authorize() *op.Operation {
 	type input struct {
 		ResponseType string `json:"response_type" is:"required,enum=code" doc:"What is asked for."`
-		ClientID     string `json:"client_id" is:"required,max=100" doc:"The client's id."`
+		ClientID     string `json:"client_id" is:"required,max=2000" doc:"The client's id, or the URL of its metadata document."`
 		RedirectURI  string `json:"redirect_uri" is:"max=2000" doc:"One that the client registered. It may be left out if there is only one."`
 		Challenge    string `json:"code_challenge" is:"required,max=128" doc:"The SHA-256 of the PKCE verifier, in base64url."`
 		Method       string `json:"code_challenge_method" is:"required,enum=S256" doc:"How the challenge was made."`
@@ -55,7 +68,7 @@ func (m module) authorize() *op.Operation {
 		Example: `{"response_type": "code", "client_id": "cli_01jf3m8x5kq2v7w9y0z4a6b8cd", "code_challenge": "E9Melhoa2OwvFrEMTJguCHaoeK1t8URWbuGJSstw-cM", "code_challenge_method": "S256"}`,
 		Errors:  []fault.Code{fault.Unauthorized},
 	}), func(ctx context.Context, r *handler.Request, in input) (Redirect, error) {
-		c, err := findClient(ctx, r.DB, in.ClientID)
+		c, err := m.identify(ctx, r, in.ClientID)
 		if err != nil {
 			return Redirect{}, err
 		}
@@ -71,11 +84,20 @@ func (m module) authorize() *op.Operation {
 		if err := cmp.Or(err, in.check(r.BaseURL)); err != nil {
 			return Redirect{}, err
 		}
+		issuer := cmp.Or(r.Origin.Site, r.BaseURL)
 		sealed, err := m.auth.Key.Seal(sealPurpose, schema.Marshal(request{
+			Issuer: issuer, Name: c.name, Nonce: r.ID,
 			Client: c.id, Redirect: in.RedirectURI, State: in.State, Challenge: in.Challenge, Scopes: scopesIn(in.Scope), Expires: r.Now.Add(requestLife),
 		}))
-		return Redirect{r.BaseURL + "/console/authorize?request=" + base64.RawURLEncoding.EncodeToString(sealed)}, err
+		return Redirect{issuer + "/console/authorize?request=" + base64.RawURLEncoding.EncodeToString(sealed)}, err
 	})
+}
+
+func (m module) identify(ctx context.Context, r *handler.Request, id string) (client, error) {
+	if isDocument(id) {
+		return m.documents.client(ctx, id, r.Origin.Address)
+	}
+	return findClient(ctx, r.DB, id)
 }
 
 // scopesIn passes over the scopes that are not Bureau's, such as offline_access.
@@ -93,11 +115,18 @@ type target struct {
 }
 
 // check takes the server's bare address for its /mcp, as the MCP specification
-// does, and pays no heed to a query such as ?toolsets=crm.
+// does, and any name of this computer for any other. It pays no heed to a query
+// such as ?toolsets=crm.
 func (t target) check(baseURL string) error {
-	resource, _, _ := strings.Cut(t.Resource, "?")
-	if t.Resource == "" || strings.EqualFold(strings.TrimSuffix(strings.TrimSuffix(resource, "/"), "/mcp"), baseURL) {
-		return nil
+	site, err := url.Parse(baseURL)
+	if err != nil || t.Resource == "" {
+		return err
+	}
+	if u, err := url.Parse(t.Resource); err == nil {
+		resource, _, _ := strings.Cut(t.Resource, "?")
+		if strings.EqualFold(strings.TrimSuffix(strings.TrimSuffix(resource, "/"), "/mcp"), network.Alias(site, u.Host).String()) {
+			return nil
+		}
 	}
 	return fault.InvalidFields(fault.Field("resource", "must be %s/mcp", baseURL))
 }
@@ -115,6 +144,10 @@ func (m module) open(ctx context.Context, r *handler.Request, in sealedRequest) 
 	if err != nil || json.Unmarshal(data, &asked) != nil || r.Now.After(asked.Expires) {
 		return asked, c, lapsed()
 	}
+	asked.hash, asked.Issuer = secret.Hash(string(data)), cmp.Or(asked.Issuer, r.BaseURL)
+	if isDocument(asked.Client) {
+		return asked, client{id: asked.Client, name: asked.Name}, nil
+	}
 	if c, err = findClient(ctx, r.DB, asked.Client); errors.Is(err, fault.Unauthorized) {
 		err = lapsed()
 	}
@@ -125,10 +158,32 @@ func lapsed() error {
 	return fault.Newf(fault.BadRequest, "This request for access has expired, or its link is damaged.").WithRemediation("Go back to the app, and connect it again.")
 }
 
+func answered() error {
+	return fault.Newf(fault.Conflict, "This request for access has been answered already.").
+		WithRemediation("Go back to the app. If it is not connected, connect it again.")
+}
+
+// markAnswered lets a request have one answer, however often its form is sent.
+func (r request) markAnswered(ctx context.Context, tx *handler.Tx) error {
+	first, err := tx.DB.Global().Affect(ctx, `INSERT INTO oauth_answers (request_hash, expires_at) VALUES (?, ?) ON CONFLICT DO NOTHING`, r.hash, r.Expires)
+	if err == nil && first == 0 {
+		return answered()
+	}
+	return err
+}
+
+func (r request) checkUnanswered(ctx context.Context, h db.Handle) error {
+	err := h.Global().Row(ctx, `SELECT 1 FROM oauth_answers WHERE request_hash = ?`, r.hash).Scan(new(int))
+	if errors.Is(err, db.ErrNoRows) {
+		return nil
+	}
+	return cmp.Or(err, answered())
+}
+
 // answer returns the way back to the client. It names the issuer (RFC 9207), and
 // leaves any query of the client's own as it is.
-func (r request) answer(issuer, name, value string) Redirect {
-	query, joint := url.Values{name: {value}, "iss": {issuer}}, "?"
+func (r request) answer(name, value string) Redirect {
+	query, joint := url.Values{name: {value}, "iss": {r.Issuer}}, "?"
 	if r.State != "" {
 		query.Set("state", r.State)
 	}

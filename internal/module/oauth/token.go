@@ -6,6 +6,7 @@ import (
 	"crypto/rand"
 	"crypto/sha256"
 	"encoding/base64"
+	"encoding/hex"
 	"errors"
 	"strings"
 	"time"
@@ -21,8 +22,13 @@ import (
 // The grant types.
 const byCode, byRefresh = "authorization_code", "refresh_token"
 
-// refreshesPerMinute stops a client that is caught in a loop.
-const refreshesPerMinute = 60
+const (
+	// refreshesPerMinute stops a client that is caught in a loop.
+	refreshesPerMinute = 60
+	// maxAccessTokens is how many of a grant's work at once: each of a client's
+	// sessions may hold its own. One more ends the oldest.
+	maxAccessTokens = 100
+)
 
 // Tokens is the answer of the token endpoint.
 type Tokens struct {
@@ -69,7 +75,9 @@ func invalidGrant(message string) error {
 // An exchange is a code or a refresh token that is genuine, if perhaps used.
 type exchange struct {
 	stored
-	client, family string
+	client string
+	// next is the refresh token to be issued.
+	next string
 	// spent is the hash of the refresh token, or empty for a code.
 	spent string
 }
@@ -97,7 +105,7 @@ func checkCode(ctx context.Context, r *handler.Request, in tokenInput) (x exchan
 	case in.Verifier == "":
 		return x, fault.InvalidFields(fault.Field("code_verifier", "is required"))
 	}
-	x.client, x.family = in.ClientID, secret.New("burr")
+	x.client, x.next = in.ClientID, secret.New("burr")+"."+strings.ToLower(rand.Text())
 	if x.stored, err = locate(ctx, r, in.ClientID, `code_hash = ?`, secret.Hash(in.Code)); err != nil {
 		return x, err
 	}
@@ -114,8 +122,15 @@ func (m module) checkRefresh(ctx context.Context, r *handler.Request, in tokenIn
 	if in.Refresh == "" {
 		return x, fault.InvalidFields(fault.Field("refresh_token", "is required"))
 	}
-	x.client, x.family, x.spent = in.ClientID, familyOf(in.Refresh), secret.Hash(in.Refresh)
-	if x.stored, err = locate(ctx, r, in.ClientID, `family_hash = ?`, secret.Hash(x.family)); err != nil {
+	// The next token follows from this one and the instance key. So sessions that
+	// refresh together all get the same, though only its hash is stored.
+	mac, err := m.auth.Key.Sign("refresh token", []byte(in.Refresh))
+	if err != nil {
+		return x, err
+	}
+	family := familyOf(in.Refresh)
+	x.client, x.spent, x.next = in.ClientID, secret.Hash(in.Refresh), family+"."+hex.EncodeToString(mac[:16])
+	if x.stored, err = locate(ctx, r, in.ClientID, `family_hash = ?`, secret.Hash(family)); err != nil {
 		return x, err
 	}
 	// By address too, or a thief's loop would keep the owner's reuse from being seen.
@@ -131,33 +146,45 @@ func familyOf(refreshToken string) string {
 	return family
 }
 
-// issue spends the code or refresh token in one statement, so that of two
-// requests with it only one can win. The other shows that it has been copied,
-// and since there is no telling which is the thief, both lose the grant.
+// issue exchanges a code or a refresh token. One that was used before has been
+// copied, and since there is no telling who is the thief, both lose the grant.
 func (m module) issue(ctx context.Context, tx *handler.Tx, x exchange) (Tokens, error) {
 	t := Tokens{
 		Access: secret.New(auth.AccessTokenPrefix), Type: "Bearer", ExpiresIn: int(accessLife.Seconds()),
-		Refresh: x.family + "." + strings.ToLower(rand.Text()), Scope: strings.Join(x.scopes, " "),
+		Refresh: x.next, Scope: strings.Join(x.scopes, " "),
 	}
-	won, err := tx.DB.Affect(ctx, `UPDATE grants SET family_hash = ?, refresh_hash = ?, refreshed_at = ?, expires_at = ?
-		WHERE workspace_id = :workspace AND id = ? AND COALESCE(refresh_hash, '') = ?`,
-		secret.Hash(x.family), secret.Hash(t.Refresh), tx.Now, tx.Now.Add(refreshLife), x.id, x.spent)
+	good, err := x.spend(ctx, tx)
 	if err != nil {
 		return Tokens{}, err
 	}
-	if won == 0 {
+	if !good {
 		tx.OnAbort(func() { m.endCopied(context.WithoutCancel(ctx), tx.Request, x.id) })
 		return Tokens{}, invalidGrant("This code or refresh token has been used before, so its grant is revoked.")
 	}
-	// The access token before this one stays good, for the calls that are under way.
 	all := tx.DB.Global()
-	if err := all.Exec(ctx, `DELETE FROM access_tokens WHERE grant_id = ? AND expires_at < (SELECT MAX(expires_at) FROM access_tokens WHERE grant_id = ?)`, x.id, x.id); err != nil {
+	err = all.Exec(ctx, `DELETE FROM access_tokens WHERE grant_id = ?
+		AND expires_at < (SELECT expires_at FROM access_tokens WHERE grant_id = ? ORDER BY expires_at DESC LIMIT 1 OFFSET ?)`, x.id, x.id, maxAccessTokens-2)
+	if err != nil {
 		return t, err
 	}
 	if err := all.Exec(ctx, `INSERT INTO access_tokens (secret_hash, grant_id, expires_at) VALUES (?, ?, ?)`, secret.Hash(t.Access), x.id, tx.Now.Add(accessLife)); err != nil {
 		return t, err
 	}
 	return t, all.Exec(ctx, `UPDATE oauth_clients SET used_at = ? WHERE id = ?`, tx.Now, x.client)
+}
+
+// spend moves the grant on to its next refresh token in one statement, so that of
+// two requests only one does. It reports true for the other as well if that has
+// the previous refresh token, within its grace.
+func (x exchange) spend(ctx context.Context, tx *handler.Tx) (bool, error) {
+	n, err := tx.DB.Affect(ctx, `UPDATE grants SET family_hash = ?, previous_hash = refresh_hash, refresh_hash = ?, refreshed_at = ?, expires_at = ?
+		WHERE workspace_id = :workspace AND id = ? AND COALESCE(refresh_hash, '') = ?`,
+		secret.Hash(familyOf(x.next)), secret.Hash(x.next), tx.Now, tx.Now.Add(refreshLife), x.id, x.spent)
+	if err == nil && n == 0 { // an update, to hold the grant against its revocation
+		n, err = tx.DB.Affect(ctx, `UPDATE grants SET refreshed_at = refreshed_at WHERE workspace_id = :workspace AND id = ? AND previous_hash = ? AND refreshed_at > ?`,
+			x.id, x.spent, tx.Now.Add(-refreshGrace))
+	}
+	return n > 0, err
 }
 
 // endCopied has a transaction of its own, since the refused request's is undone.

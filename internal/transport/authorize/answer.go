@@ -65,3 +65,18 @@ func permitted(r rune) rune {
 	}
 	return r
 }
+
+// forPerson rewords the refusal of an authorization request for the person whom an
+// app sent here, who can mend none of its parameters.
+func forPerson(e *fault.Error) *fault.Error {
+	if e.Retryable || e.Code == fault.Internal {
+		return e
+	}
+	shown := fault.Newf(fault.BadRequest, "%s", e.Message).WithRemediation("%s", e.Remediation)
+	if len(e.FieldErrors) > 0 {
+		shown.Message, shown.FieldErrors = "The app that sent you here made a request that Bureau cannot accept.", e.FieldErrors
+		shown.Remediation = "Remove this server from the app and add it again. If that does not help, show this page to the app's maker."
+	}
+	site, _, _ := strings.Cut(e.DocsURL, "/docs/errors")
+	return shown.Stamp(e.RequestID, site)
+}

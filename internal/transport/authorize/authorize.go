@@ -9,6 +9,7 @@ import (
 	"net/http"
 	"net/url"
 	"slices"
+	"strings"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
@@ -21,20 +22,22 @@ type Config struct {
 	Invoker op.Invoker
 	Catalog *op.Catalog
 	Site    web.Site
+	// ShowFailure answers a person's browser with a page.
+	ShowFailure func(http.ResponseWriter, *http.Request, *fault.Error)
 }
 
 type handler struct{ Config }
 
 // Mount adds the routes to a router.
 func Mount(mux *http.ServeMux, config Config) {
-	h, issuer := handler{config}, config.Site.URL.String()
+	h := handler{config}
 	open := func(method, path string, serve http.HandlerFunc) {
 		mux.HandleFunc(method+" "+path, anyOrigin(serve))
 		mux.HandleFunc("OPTIONS "+path, anyOrigin(func(w http.ResponseWriter, _ *http.Request) { w.WriteHeader(http.StatusNoContent) }))
 	}
-	open("GET", web.ResourceMetadataPath, document(describeResource(issuer)))
-	open("GET", "/.well-known/oauth-protected-resource", document(describeResource(issuer)))
-	open("GET", "/.well-known/oauth-authorization-server", document(describeServer(issuer)))
+	open("GET", web.ResourceMetadataPath, document(h.Site, describeResource))
+	open("GET", "/.well-known/oauth-protected-resource", document(h.Site, describeResource))
+	open("GET", "/.well-known/oauth-authorization-server", document(h.Site, describeServer))
 	open("POST", "/oauth/register", h.register)
 	open("POST", "/oauth/token", h.token)
 	open("POST", "/oauth/revoke", h.revoke)
@@ -60,8 +63,8 @@ func (h handler) invoke(w http.ResponseWriter, r *http.Request, id string, args 
 		return input.Lookup(name) == nil || slices.Equal(values, []string{""})
 	})
 	call := op.Call{
-		Origin: op.Origin{Interface: op.OAuth, Address: web.Origin(r, op.OAuth).Address}, Operation: id, Name: r.Method + " " + r.URL.Path,
-		Args: args.JSON(), Text: text,
+		Origin:    op.Origin{Interface: op.OAuth, Address: web.Origin(r, op.OAuth).Address, Site: h.Site.As(r).URL.String()},
+		Operation: id, Name: r.Method + " " + r.URL.Path, Args: args.JSON(), Text: text,
 	}
 	if unreadable != nil {
 		call.Refusal = fault.Newf(fault.BadRequest, "The request cannot be read.").
@@ -85,6 +88,10 @@ func (h handler) authorize(w http.ResponseWriter, r *http.Request) {
 	result := h.invoke(w, r, "oauth.authorize", nil, query, err)
 	var next struct {
 		URL string `json:"redirect"`
+	}
+	if result.Err != nil && strings.Contains(r.Header.Get("Accept"), "text/html") {
+		h.ShowFailure(w, r, forPerson(result.Err))
+		return
 	}
 	if result.Err != nil || json.Unmarshal(result.Data, &next) != nil {
 		answer(w, result, invalidRequest)

@@ -2,7 +2,6 @@ package authorize
 
 import (
 	"net/http"
-	"slices"
 
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -38,6 +37,7 @@ type serverMetadata struct {
 	TokenAuth        []string   `json:"token_endpoint_auth_methods_supported"`
 	RevocationAuth   []string   `json:"revocation_endpoint_auth_methods_supported"`
 	NamesIssuer      bool       `json:"authorization_response_iss_parameter_supported"`
+	ClientDocuments  bool       `json:"client_id_metadata_document_supported"`
 }
 
 func describeServer(issuer string) serverMetadata {
@@ -47,11 +47,14 @@ func describeServer(issuer string) serverMetadata {
 		Registration: issuer + "/oauth/register", Revocation: issuer + "/oauth/revoke",
 		Scopes: op.Scopes(), ResponseTypes: []string{"code"}, ResponseModes: []string{"query"},
 		GrantTypes: []string{"authorization_code", "refresh_token"}, ChallengeMethods: []string{"S256"},
-		TokenAuth: clientAuth, RevocationAuth: clientAuth, NamesIssuer: true,
+		TokenAuth: clientAuth, RevocationAuth: clientAuth, NamesIssuer: true, ClientDocuments: true,
 	}
 }
 
-func document(metadata any) http.HandlerFunc {
-	body := slices.Clip(schema.Marshal(metadata)) // so that no response appends in place
-	return func(w http.ResponseWriter, _ *http.Request) { web.JSON(w, http.StatusOK, body) }
+// document describes the server under the name that the client called it by, since
+// a client refuses metadata that has another.
+func document[T any](site web.Site, describe func(issuer string) T) http.HandlerFunc {
+	return func(w http.ResponseWriter, r *http.Request) {
+		web.JSON(w, http.StatusOK, schema.Marshal(describe(site.As(r).URL.String())))
+	}
 }

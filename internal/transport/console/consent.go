@@ -14,6 +14,8 @@ type consent struct {
 	Client     string `json:"client_name"`
 	Host       string `json:"redirect_host"`
 	Local      bool
+	AppScheme  string `json:"app_scheme"`
+	Publisher  string
 	Scopes     []string
 	Workspaces []struct{ Slug, Role string }
 
@@ -36,6 +38,9 @@ func (v *visit) authorize() *fault.Error {
 	v.w.Header().Set("Content-Security-Policy", policy)
 
 	p, chosen := page{Title: "Allow access?"}, url.Values{"scopes": c.Scopes}
+	if len(c.Workspaces) == 1 {
+		chosen.Set("to", c.Workspaces[0].Slug)
+	}
 	if v.r.Method == http.MethodPost {
 		var to string
 		if chosen, p.Failed = v.receive(); p.Failed == nil {
@@ -64,9 +69,19 @@ func (v *visit) authorize() *fault.Error {
 func (v *visit) answer(request, sent url.Values) (string, *fault.Error) {
 	call := op.Call{Operation: "oauth.deny", Text: request}
 	if sent.Get("answer") == "allow" {
-		v.origin.Workspace = sent.Get("to")
+		if v.origin.Workspace = sent.Get("to"); v.origin.Workspace == "" { // which would mean their first
+			return "", v.refuse(fault.InvalidFields(fault.Field("to", "is required")).WithRemediation("Choose the workspace that the app may use."))
+		}
 		call.Operation, call.Args = "oauth.approve", schema.Args{"scopes": schema.Marshal(sent["scopes"])}.JSON()
 	}
 	result := v.invoke(call)
 	return as[object](result.Data).text("redirect"), result.Err
+}
+
+// FailurePage returns what shows a person an error that was met outside the console.
+func FailurePage(config Config) func(http.ResponseWriter, *http.Request, *fault.Error) {
+	c := &console{Config: config}
+	return func(w http.ResponseWriter, r *http.Request, failure *fault.Error) {
+		c.serve(func(*visit) *fault.Error { return failure })(w, r)
+	}
 }

@@ -88,7 +88,7 @@ func TestBadMessagesGetJSONRPCErrors(t *testing.T) {
 		for _, bad := range []struct{ message, code, cause string }{
 			{`{"jsonrpc":`, "-32700", "bad_request"},
 			{"\"\xff\"", "-32700", "bad_request"},
-			{`[` + request("ping", `{}`) + `]`, "-32600", "bad_request"},
+			{`[]`, "-32600", "bad_request"},
 			{`{"id":1,"method":"ping"}`, "-32600", "bad_request"},
 			{`{"jsonrpc":"2.0","method":"tools/list"}`, "-32600", "bad_request"},
 			{request("tools/run", `{}`), "-32601", "bad_request"},

@@ -40,7 +40,7 @@ func (h *handler) ServeHTTP(w http.ResponseWriter, r *http.Request) {
 	x.peer.called = x.note
 	if failure := h.server.Invoker.Authenticate(r.Context(), x.peer.origin); failure != nil {
 		if failure.Code == fault.Unauthorized {
-			h.site.Challenge(w, x.peer.origin)
+			h.site.As(r).Challenge(w, x.peer.origin)
 		}
 		web.Fail(w, failure)
 		return

@@ -26,8 +26,23 @@ type httpCall struct {
 	peer *peer
 }
 
-// serve answers the message that was posted.
+// serve answers the message or the batch that was posted.
 func (x *httpCall) serve(body []byte) {
+	messages, f := splitBatch(body, x.r.Header.Get(versionHeader))
+	if messages != nil && x.peer.key != nil {
+		f = flawed(jsonrpc.CodeInvalidRequest, "A batch cannot have an Idempotency-Key header: give each call its own idempotency_key.")
+	}
+	switch {
+	case f != nil:
+		x.answerError(nil, x.server.reject(x.r.Context(), x.peer, nil, f))
+	case messages != nil:
+		x.serveBatch(messages)
+	default:
+		x.serveOne(body)
+	}
+}
+
+func (x *httpCall) serveOne(body []byte) {
 	request, f := decode(body)
 	if request != nil {
 		f = screen(request)

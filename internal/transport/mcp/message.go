@@ -1,7 +1,6 @@
 package mcp
 
 import (
-	"bytes"
 	"context"
 	"encoding/json"
 	"errors"
@@ -36,9 +35,6 @@ func flawed(code int64, format string, args ...any) *flaw {
 func decode(data []byte) (*jsonrpc.Request, *flaw) {
 	if !utf8.Valid(data) || !json.Valid(data) {
 		return nil, flawed(jsonrpc.CodeParseError, "The message is not valid JSON.")
-	}
-	if bytes.HasPrefix(bytes.TrimSpace(data), []byte("[")) {
-		return nil, flawed(jsonrpc.CodeInvalidRequest, "Batches of messages are not accepted.")
 	}
 	message, err := jsonrpc.DecodeMessage(data)
 	if err != nil {

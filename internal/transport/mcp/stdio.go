@@ -5,6 +5,7 @@ import (
 	"bytes"
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"io"
 	"path/filepath"
@@ -84,7 +85,9 @@ type lines struct {
 	end    context.CancelFunc
 
 	messages chan jsonrpc.Message
-	// pending holds the id of each request that is not yet answered.
+	// version is the protocol that the client asked for.
+	version string
+	// pending maps the id of each request that is not yet answered to its batch, or nil.
 	pending    sync.Map
 	unanswered sync.WaitGroup
 
@@ -98,44 +101,90 @@ func (c *lines) receive(in *bufio.Reader) {
 	defer c.unanswered.Wait()
 	for {
 		line, err := readLine(in, web.MaxBody)
-		var request *jsonrpc.Request
-		var f *flaw
 		switch {
 		case errors.Is(err, errLongLine):
-			f = &flaw{jsonrpc.CodeInvalidRequest, fault.OverSize("The message", web.MaxBody)}
+			err = c.reject(nil, &flaw{jsonrpc.CodeInvalidRequest, fault.OverSize("The message", web.MaxBody)}, nil)
 		case len(bytes.TrimSpace(line)) > 0:
-			request, f = decode(line)
-		case err != nil:
+			err = c.receiveLine(line)
+		}
+		if err != nil {
 			return
-		}
-		if request != nil {
-			if f = screen(request); f == nil {
-				f = c.expect(request)
-			}
-		}
-		if f != nil {
-			if c.send(errorMessage(request, c.server.reject(c.life, c.peer, request, f))) != nil {
-				return
-			}
-		} else if request != nil {
-			select {
-			case c.messages <- request:
-			case <-c.life.Done():
-				return
-			}
 		}
 	}
 }
 
+func (c *lines) receiveLine(line []byte) error {
+	messages, f := splitBatch(line, c.version)
+	if f != nil {
+		return c.reject(nil, f, nil)
+	}
+	if messages == nil {
+		return c.receiveMessage(line, nil)
+	}
+	batch := &batchAnswer{open: 1}
+	for _, message := range messages {
+		if err := c.receiveMessage(message, batch); err != nil {
+			return err
+		}
+	}
+	return c.answer(nil, batch)
+}
+
+// receiveMessage passes a message on, or answers that it is flawed. The batch is
+// nil for a message that came alone.
+func (c *lines) receiveMessage(message []byte, batch *batchAnswer) error {
+	request, f := decode(message)
+	if request != nil {
+		if f = screen(request); f == nil {
+			f = c.expect(request, batch)
+		}
+	}
+	switch {
+	case f != nil:
+		return c.reject(request, f, batch)
+	case request == nil:
+		return nil
+	case request.Method == "initialize":
+		var params sdk.InitializeParams
+		_ = json.Unmarshal(request.Params, &params) // it has been screened
+		c.version = params.ProtocolVersion
+	}
+	select {
+	case c.messages <- request:
+		return nil
+	case <-c.life.Done():
+		return c.life.Err()
+	}
+}
+
+func (c *lines) reject(request *jsonrpc.Request, f *flaw, batch *batchAnswer) error {
+	if batch != nil {
+		batch.expect()
+	}
+	return c.answer(errorMessage(request, c.server.reject(c.life, c.peer, request, f)), batch)
+}
+
+// answer sends a message, or keeps it until the rest of its batch is answered.
+func (c *lines) answer(message []byte, batch *batchAnswer) error {
+	if batch != nil {
+		if message = batch.add(message); message == nil {
+			return nil
+		}
+	}
+	return c.send(message)
+}
+
 // expect notes that a request awaits its answer, unless its id is in use.
-func (c *lines) expect(request *jsonrpc.Request) *flaw {
+func (c *lines) expect(request *jsonrpc.Request, batch *batchAnswer) *flaw {
 	if !request.IsCall() {
 		return nil
 	}
-	if _, taken := c.pending.LoadOrStore(request.ID, true); taken {
+	if _, taken := c.pending.LoadOrStore(request.ID, batch); taken {
 		return flawed(jsonrpc.CodeInvalidRequest, "A request with this id is still being answered.")
 	}
-	c.unanswered.Add(1)
+	if c.unanswered.Add(1); batch != nil {
+		batch.expect()
+	}
 	return nil
 }
 
@@ -178,8 +227,10 @@ func (c *lines) Read(context.Context) (jsonrpc.Message, error) {
 }
 
 func (c *lines) Write(_ context.Context, message jsonrpc.Message) error {
+	var batch *batchAnswer
 	if response, ok := message.(*jsonrpc.Response); ok {
-		if _, awaited := c.pending.LoadAndDelete(response.ID); awaited {
+		if of, awaited := c.pending.LoadAndDelete(response.ID); awaited {
+			batch = of.(*batchAnswer)
 			defer c.unanswered.Done()
 		}
 	}
@@ -187,7 +238,7 @@ func (c *lines) Write(_ context.Context, message jsonrpc.Message) error {
 	if err != nil {
 		return err
 	}
-	return c.send(data)
+	return c.answer(data, batch)
 }
 
 func (c *lines) Close() error {

@@ -61,6 +61,7 @@ assert.match(consent.text, /assistant\.example/);
 const back = (await submit(consent, { to: "acme", scopes: "crm:write", answer: "allow" })).url;
 assert.equal(back.origin + back.pathname, callback);
 assert.equal(back.searchParams.get("state"), "the state");
+assert.equal(back.searchParams.get("iss"), serverUrl.origin);
 const authorizationCode = back.searchParams.get("code");
 
 // A wrong verifier is refused.
@@ -80,6 +81,22 @@ const first = held.tokens;
 held.tokens = { ...first, access_token: "bura_stale" };
 assert.equal((await client.callTool({ name: "contacts_list" })).structuredContent.data.length, 1);
 assert.notEqual(held.tokens.refresh_token, first.refresh_token);
+
+// Eight sessions start from the same stale tokens and refresh at once, twice over.
+for (let round = 0; round < 2; round++) {
+  const stale = { ...held.tokens, access_token: "bura_stale" };
+  await Promise.all(
+    Array.from({ length: 8 }, async () => {
+      let tokens = stale;
+      const authProvider = { ...provider, tokens: () => tokens, saveTokens: (saved) => void (held.tokens = tokens = saved) };
+      const session = new Client({ name: "tstest", version: "1" });
+      await session.connect(new StreamableHTTPClientTransport(serverUrl, { authProvider }));
+      assert.equal((await session.callTool({ name: "contacts_list" })).structuredContent.data.length, 1);
+      await session.close();
+    }),
+  );
+  assert.notEqual(held.tokens.refresh_token, stale.refresh_token);
+}
 
 // A replayed code is refused, and takes the grant with it.
 await assert.rejects(auth(provider, { serverUrl, authorizationCode }), invalidGrant);

@@ -39,6 +39,7 @@ func (m *Module) create() *op.Operation {
 		Example:     `{"url": "https://example.com/bureau", "events": ["job.failed"]}`, Errors: []fault.Code{fault.Conflict},
 	}, func(ctx context.Context, tx *handler.Tx, in input) (WebhookWithSecret, error) {
 		w := Webhook{ID: ids.New("whk"), URL: in.URL, Description: in.Description, Enabled: true, CreatedAt: tx.Now}
+		w.setMaker(tx.Caller)
 		if err := m.subscribe(tx, &w, in.Events); err != nil {
 			return WebhookWithSecret{}, err
 		}
@@ -55,9 +56,9 @@ func (m *Module) create() *op.Operation {
 		record(tx, "created", w.ID, nil, &w)
 		tx.DB.AfterCommit(awaitListeners)
 		return shown, tx.DB.Exec(ctx, `INSERT INTO webhooks
-			(id, workspace_id, account_id, by_admin, url, description, events, enabled, secret, created_at)
-			VALUES (?, :workspace, ?, ?, ?, ?, ?, TRUE, ?, ?)`,
-			w.ID, w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), sealed, w.CreatedAt)
+			(id, workspace_id, account_id, by_admin, url, description, events, enabled, secret, created_at, maker_id, credential_id)
+			VALUES (?, :workspace, ?, ?, ?, ?, ?, TRUE, ?, ?, ?, ?)`,
+			w.ID, w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), sealed, w.CreatedAt, w.MakerID, w.CredentialID)
 	}))
 }
 
@@ -135,10 +136,16 @@ func (m *Module) update() *op.Operation {
 				return Webhook{}, err
 			}
 		}
+		if w.Enabled {
+			w.DisabledReason = ""
+		}
+		if w.URL != before.URL || in.Events != nil || in.Enabled != nil && w.Enabled {
+			w.setMaker(tx.Caller)
+		}
 		record(tx, "updated", w.ID, &before, &w)
-		return w, tx.DB.Exec(ctx, `UPDATE webhooks SET account_id = ?, by_admin = ?, url = ?, description = ?, events = ?, enabled = ?
-			WHERE workspace_id = :workspace AND id = ?`,
-			w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), w.Enabled, w.ID)
+		return w, tx.DB.Exec(ctx, `UPDATE webhooks SET account_id = ?, by_admin = ?, url = ?, description = ?, events = ?, enabled = ?,
+			disabled_reason = ?, maker_id = ?, credential_id = ? WHERE workspace_id = :workspace AND id = ?`,
+			w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), w.Enabled, w.DisabledReason, w.MakerID, w.CredentialID, w.ID)
 	}))
 }
 

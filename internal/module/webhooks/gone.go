@@ -25,10 +25,14 @@ func turnOff(ctx context.Context, tx *handler.Tx, to target) (moved bool, err er
 	case !before.Enabled:
 		return false, nil
 	}
+	return false, disable(ctx, tx, before, "Its URL answered 410 Gone.")
+}
+
+func disable(ctx context.Context, tx *handler.Tx, before Webhook, reason string) error {
 	w := before
-	w.Enabled = false
+	w.Enabled, w.DisabledReason = false, reason
 	record(tx, "disabled", w.ID, &before, &w)
-	return false, tx.DB.Exec(ctx, `UPDATE webhooks SET enabled = FALSE WHERE workspace_id = :workspace AND id = ?`, w.ID)
+	return tx.DB.Exec(ctx, `UPDATE webhooks SET enabled = FALSE, disabled_reason = ? WHERE workspace_id = :workspace AND id = ?`, reason, w.ID)
 }
 
 // systemRequest is what the audit log is told of a change that a worker makes.

@@ -24,8 +24,11 @@ func awaitListeners() { time.Sleep(unheardFor) }
 // Listen queues the transaction's changes for the endpoints that want them.
 func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
 	endpoints, err := m.endpoints(ctx, tx.DB)
-	if err != nil || len(endpoints) == 0 || !tx.Caller.Workspace.Has(op.Webhooks) {
+	if err != nil || len(endpoints) == 0 {
 		return err
+	}
+	if m.watchMakers(ctx, tx, endpoints); !tx.Caller.Workspace.Has(op.Webhooks) {
+		return nil
 	}
 	for _, w := range endpoints {
 		var deliveries []Delivery

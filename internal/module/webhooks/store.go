@@ -13,23 +13,29 @@ import (
 
 // A Webhook is an endpoint and the events that it is sent.
 type Webhook struct {
-	ID          string    `json:"id"`
-	URL         string    `json:"url"`
-	Description string    `json:"description"`
-	Events      []string  `json:"events"`
-	Enabled     bool      `json:"enabled" doc:"While false, no event is queued and those already queued wait."`
-	CreatedAt   time.Time `json:"created_at"`
+	ID             string    `json:"id"`
+	URL            string    `json:"url"`
+	Description    string    `json:"description"`
+	Events         []string  `json:"events"`
+	Enabled        bool      `json:"enabled" doc:"While false, no event is queued and those already queued wait."`
+	DisabledReason string    `json:"disabled_reason,omitempty" doc:"Why Bureau turned it off, if it did."`
+	MadeBy         string    `json:"made_by" doc:"The username of whoever made it, or last chose its URL or events or turned it on."`
+	MakerID        string    `json:"account_id" doc:"That account's id. The webhook is paused when it leaves the workspace."`
+	CredentialID   string    `json:"credential_id,omitempty" doc:"The token or grant that it used. The webhook is paused when that ends."`
+	CreatedAt      time.Time `json:"created_at"`
 
 	// account chose the events, as an admin if byAdmin.
 	account string
 	byAdmin bool
 }
 
-const selectWebhooks = `SELECT id, url, description, events, enabled, created_at, account_id, by_admin
+const selectWebhooks = `SELECT id, url, description, events, enabled, created_at, account_id, by_admin,
+		disabled_reason, maker_id, credential_id, (SELECT username FROM accounts a WHERE a.id = maker_id)
 	FROM webhooks WHERE workspace_id = :workspace`
 
 func scanWebhook(row db.Scanner) (w Webhook, err error) {
-	err = row.Scan(&w.ID, &w.URL, &w.Description, db.JSON(&w.Events), &w.Enabled, &w.CreatedAt, &w.account, &w.byAdmin)
+	err = row.Scan(&w.ID, &w.URL, &w.Description, db.JSON(&w.Events), &w.Enabled, &w.CreatedAt, &w.account, &w.byAdmin,
+		&w.DisabledReason, &w.MakerID, &w.CredentialID, db.Null(&w.MadeBy))
 	return w, err
 }
 

@@ -47,6 +47,11 @@ func (m *Module) round(ctx context.Context, lease *queue.Lease) error {
 	if err := lease.Read(last, `url, secret, old_secret, old_secret_until`, &to.url, &to.secret, db.Null(&to.oldSecret), &to.oldSecretUntil); err != nil {
 		return err
 	}
+	if paused, err := m.pauseIfOrphaned(last, to.Workspace, to.ID); err != nil {
+		return err
+	} else if paused {
+		return m.finish(last, to, nil)
+	}
 	due, err := db.All(last, m.DB.Read(to.Workspace), scanDelivery,
 		selectDeliveries+` AND next_attempt_at <= ? ORDER BY next_attempt_at, id LIMIT ?`, to.ID, db.Now(), roundSize)
 	if err != nil {

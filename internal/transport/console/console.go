@@ -49,6 +49,8 @@ func Handler(config Config) http.Handler {
 		"GET /console/search":             (*visit).search,
 		"GET /console/suggest":            (*visit).suggest,
 		"GET /console/settings":           (*visit).settings,
+		"GET /console/second-factor":      (*visit).secondFactor,
+		"POST /console/second-factor":     (*visit).secondFactor,
 		"GET /console/requests":           (*visit).requests,
 		"GET /console/requests/{id}":      (*visit).trace,
 		"GET /console/deals/board":        (*visit).board,

@@ -7,6 +7,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/schema"
 )
 
 // An identity is who has signed in, and the workspace that they are looking at.
@@ -20,6 +21,9 @@ type session struct {
 	Username   string
 	CSRF       string `json:"csrf_token"`
 	Workspaces []place
+
+	SecondFactor      bool `json:"second_factor"`
+	RecoveryCodesLeft int  `json:"recovery_codes_left"`
 }
 
 type place struct {
@@ -64,7 +68,7 @@ func signedIn(h handler) handler {
 		}
 		who := &identity{session: *s}
 		if len(s.Workspaces) == 0 {
-			return v.show("closed", page{Title: "No workspace", Body: guard{CSRF: s.CSRF}})
+			return v.closed()
 		}
 		v.origin.Workspace = s.Workspaces[0].Slug
 		if chosen, err := v.r.Cookie(workspaceCookie); err == nil && slices.Contains(s.Workspaces, place{Slug: chosen.Value}) {
@@ -110,17 +114,29 @@ func (v *visit) setup() *fault.Error {
 }
 
 func (v *visit) login() *fault.Error {
+	if v.r.Method == http.MethodPost && v.r.URL.Query().Has(codeStep) {
+		return v.finishCode()
+	}
 	return v.enter("auth.login", page{Title: "Sign in"}, "Sign in", "current-password")
+}
+
+// entered gives the browser the session that a call began, and sends it on.
+func (v *visit) entered(result op.Result) *fault.Error {
+	v.Site.SetCookie(v.w, result)
+	return v.redirect(cmp.Or(within(v.r.URL.Query().Get(backParam)), Root))
 }
 
 // enter shows and takes the form of an operation that begins a session.
 func (v *visit) enter(id string, p page, submit, password string) *fault.Error {
 	d := v.newDraft(v.Catalog.ByID(id), values("setup_token", v.r.URL.Query().Get("token")))
+	d.fields = slices.DeleteFunc(d.fields, func(f *schema.Field) bool { return f.Name == "code" }) // which has a page of its own
 	if v.r.Method == http.MethodPost {
-		result, _ := v.submit(d)
+		result, sent := v.submit(d)
 		if result.Err == nil {
-			v.Site.SetCookie(v.w, result)
-			return v.redirect(cmp.Or(within(v.r.URL.Query().Get(backParam)), Root))
+			return v.entered(result)
+		}
+		if slices.ContainsFunc(result.Err.FieldErrors, func(f fault.FieldError) bool { return f.Field == "code" }) {
+			return v.beginCode(sent)
 		}
 		p.Failed = result.Err
 	}

@@ -205,12 +205,7 @@ func (a *attempt) storeProgress(ctx context.Context) {
 	}
 }
 
-// requeue returns the job to the queue. That does not count as a loss.
+// requeue returns the job to the queue. That neither counts as a loss nor makes up for one.
 func (a *attempt) requeue(ctx context.Context) error {
-	return a.lease.Write(ctx, func(tx *db.Tx) error {
-		if err := a.lease.Update(ctx, tx, `status = 'queued'`); err != nil {
-			return err
-		}
-		return a.lease.Release(ctx, tx)
-	})
+	return a.lease.Write(ctx, func(tx *db.Tx) error { return a.lease.Update(ctx, tx, `status = 'queued', lease_until = NULL`) })
 }

@@ -5,6 +5,7 @@ package chaos
 import (
 	"bytes"
 	"errors"
+	"fmt"
 	"io"
 	"net/http"
 	"net/url"
@@ -56,15 +57,21 @@ func (f *fleet) endure(cause func() (mend func())) {
 	f.checkExactly(l.acknowledged())
 }
 
-func TestTheDiskFills(t *testing.T) {
-	t.Parallel()
-	disk := t.TempDir()
+// onSmallDisk returns a fleet of one, which keeps everything on a disk of 64 MiB.
+func onSmallDisk(t *testing.T) (f *fleet, disk string) {
+	disk = t.TempDir()
 	if err := syscall.Mount("tmpfs", disk, "tmpfs", 0, "size=64m"); err != nil {
 		t.Skipf("needs the right to mount a small file system: %v", err)
 	}
 	t.Cleanup(func() { _ = syscall.Unmount(disk, syscall.MNT_DETACH) })
-	f := newFleet(t, 1, filepath.Join(disk, "bureau.db"), "", "BUREAU_JOB_LEASE=2s")
+	f = newFleet(t, 1, filepath.Join(disk, "bureau.db"), "", "BUREAU_JOB_LEASE=2s")
 	f.hosts[0].DataDir = disk
+	return f, disk
+}
+
+func TestTheDiskFills(t *testing.T) {
+	t.Parallel()
+	f, disk := onSmallDisk(t)
 	f.start().endure(func() func() {
 		ballast, err := os.Create(filepath.Join(disk, "ballast"))
 		if err != nil {
@@ -158,4 +165,65 @@ func TestTheBucketGoesAway(t *testing.T) {
 		t.Error(err)
 	}
 	f.checkExactly([]write{{kind: "upload", id: file.ID, sha256: file.SHA256}, {kind: "job", id: job.ID, mark: "run", input: file.ID}})
+}
+
+func TestAServerStartsOnAFullDiskAndADeletionFreesIt(t *testing.T) {
+	t.Parallel()
+	f, disk := onSmallDisk(t)
+	c, ctx := f.start().client(), t.Context()
+	file, err := c.Upload(ctx, "big", bytes.NewReader(make([]byte, 16<<20)))
+	if err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the database had its reserve", func() bool {
+		info, err := os.Stat(filepath.Join(disk, "bureau.db.reserve"))
+		return err == nil && info.Size() == 4<<20
+	})
+	if err := f.nodes[0].Load().Stop(); err != nil {
+		t.Fatal(err)
+	}
+	if err := os.WriteFile(filepath.Join(disk, "ballast"), make([]byte, 64<<20), 0o600); !errors.Is(err, syscall.ENOSPC) {
+		t.Fatal(err)
+	}
+
+	f.start().wantRetryable(request("contacts.create", `{"name":"lost"}`))
+	c.RetryFor = -1
+	if err := errors.Join(c.Call(ctx, "contacts.list", nil, nil), c.Download(ctx, file.ID, io.Discard)); err != nil || !f.ready() {
+		t.Errorf("reads on a full disk: %v, ready: %t", err, f.ready())
+	}
+	for _, r := range []client.Request{request("files.delete", `{"id":%q}`, file.ID), request("contacts.create", `{"name":"Ana"}`), upload([]byte("new"))} {
+		if _, err := c.Do(ctx, r); err != nil {
+			t.Fatalf("%s: %v\n%s", r.Operation, err, f.nodes[0].Load().Log())
+		}
+	}
+}
+
+func TestAnImportRidesOutARestartOfPostgreSQL(t *testing.T) {
+	t.Parallel()
+	const rows = 2500
+	postgres := dbtest.StartPostgres(t)
+	f := newFleet(t, 1, postgres.Location, "", "BUREAU_JOB_LEASE=2s").start()
+	table := bytes.NewBufferString("name\n")
+	for n := range rows {
+		fmt.Fprintf(table, "Person %d\n", n)
+	}
+	c, h := f.client(), f.open()
+	file, err := c.Upload(t.Context(), "people.csv", bytes.NewReader(table.Bytes()))
+	if err == nil {
+		_, err = c.Do(t.Context(), request("contacts.import", `{"input":%q,"wait_seconds":0}`, file.ID))
+	}
+	if err != nil {
+		t.Fatal(err)
+	}
+	eventually(t, "the import had begun", func() bool { return count(t, h, `SELECT COUNT(*) FROM contacts`) > 0 })
+	postgres.Stop()
+	eventually(t, "the import met the outage", func() bool { return strings.Contains(f.nodes[0].Load().Log(), "a job was interrupted") })
+	postgres.Resume()
+
+	h = f.open()
+	eventually(t, "the import ended", func() bool { return count(t, h, `SELECT COUNT(*) FROM jobs WHERE finished_at IS NULL`) == 0 })
+	succeeded := count(t, h, `SELECT COUNT(*) FROM jobs WHERE status = 'succeeded'`)
+	if all, different := count(t, h, `SELECT COUNT(*) FROM contacts`), count(t, h, `SELECT COUNT(DISTINCT name) FROM contacts`); succeeded != 1 || all != rows || different != rows {
+		t.Errorf("%d imports succeeded, with %d contacts of which %d differ\n%s", succeeded, all, different, f.nodes[0].Load().Log())
+	}
 }

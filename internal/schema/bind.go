@@ -28,6 +28,9 @@ const (
 // Bind reports every bad field, not just the first. Its error is
 // [fault.BadRequest], for data that cannot be parsed at all.
 func (f *Field) Bind(data json.RawMessage, text url.Values, mode Mode) (Args, []fault.FieldError, error) {
+	if problems := f.screen(data); problems != nil {
+		return nil, problems, nil
+	}
 	given, err := parseObject(data)
 	if err != nil {
 		return nil, nil, err

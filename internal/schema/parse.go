@@ -41,6 +41,9 @@ func parse(data []byte) (any, error) {
 	if text, ok := plainText(data); ok {
 		return text, nil
 	}
+	if hasOver(data, MaxValues) {
+		return nil, TooManyValues()
+	}
 	dec := json.NewDecoder(bytes.NewReader(data))
 	dec.UseNumber()
 	var v any

@@ -84,9 +84,8 @@ func (s *server) find(ctx context.Context, p *peer, call *op.Call, takesID bool)
 // unwrap returns the call that call_read or call_write was asked to make.
 func unwrap(wrapper string, args json.RawMessage) op.Call {
 	// The inner arguments are set aside: they are the operation's to judge.
-	var given schema.Args
 	var inner json.RawMessage
-	if json.Unmarshal(args, &given) == nil {
+	if given, ok := schema.Members(args); ok {
 		inner = given["arguments"]
 		delete(given, "arguments")
 		args = given.JSON()
@@ -114,8 +113,11 @@ func unwrap(wrapper string, args json.RawMessage) op.Call {
 // leaves for the pipeline to refuse.
 func limitWait(o *op.Operation, args json.RawMessage) json.RawMessage {
 	field := o.Args.Lookup("wait_seconds")
-	var given schema.Args
-	if field == nil || json.Unmarshal(args, &given) != nil || given[field.Name] == nil {
+	if field == nil {
+		return args
+	}
+	given, ok := schema.Members(args)
+	if !ok || given[field.Name] == nil {
 		return args
 	}
 	canonical, _ := field.Check(field.Name, given[field.Name], schema.Lenient)

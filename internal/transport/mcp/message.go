@@ -36,6 +36,9 @@ func decode(data []byte) (*jsonrpc.Request, *flaw) {
 	if !utf8.Valid(data) || !json.Valid(data) {
 		return nil, flawed(jsonrpc.CodeParseError, "The message is not valid JSON.")
 	}
+	if schema.IsCrowded(data, "params.arguments") {
+		return nil, &flaw{jsonrpc.CodeInvalidRequest, schema.TooManyValues()}
+	}
 	message, err := jsonrpc.DecodeMessage(data)
 	if err != nil {
 		return nil, flawed(jsonrpc.CodeInvalidRequest, "The message is not a JSON-RPC 2.0 request.")

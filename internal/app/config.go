@@ -98,7 +98,7 @@ func (c *Config) serveFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.Jobs.Timeout, "job-timeout", c.Jobs.Timeout, "The time limit of a job.")
 	flags.IntVar(&c.Jobs.Backlog, "job-backlog", c.Jobs.Backlog, "The most unfinished jobs that a workspace may have.")
 	flags.DurationVar(&c.Jobs.Lease, "job-lease", c.Jobs.Lease, "How long a node may be silent before its jobs go to another.")
-	flags.IntVar(&c.MaxRequests, "max-requests", c.MaxRequests, "The most calls in progress on this node; one workspace gets half at most.")
+	flags.IntVar(&c.MaxRequests, "max-requests", c.MaxRequests, "The most calls in progress on this node; one workspace's tokens get half at most.")
 	flags.DurationVar(&c.DatabaseLimits.Timeout, "query-timeout", c.DatabaseLimits.Timeout, "The time limit of a database query, apart from those of jobs and exports.")
 	flags.IntVar(&c.DatabaseLimits.Readers, "db-readers", 0, "How many database connections serve reads. By default 8, or on SQLite four for each core if that is more.")
 	flags.IntVar(&c.DatabaseLimits.Writers, "db-writers", c.DatabaseLimits.Writers, "How many connections write to PostgreSQL.")

@@ -4,7 +4,6 @@ import (
 	"net/http"
 	"net/url"
 
-	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/transport/authorize"
 	"github.com/bureauhq/bureau/internal/transport/console"
 	"github.com/bureauhq/bureau/internal/transport/mcp"
@@ -18,10 +17,6 @@ func (a *App) handler() (http.Handler, error) {
 	public, err := url.Parse(a.BaseURL)
 	if err != nil || public.Host == "" || public.Scheme != "http" && public.Scheme != "https" || public.Path != "" {
 		return nil, misconfigured("--public-url must be an address with no path, such as https://bureau.example.com")
-	}
-	proxies, err := network.Parse(a.config.TrustedProxies)
-	if err != nil {
-		return nil, misconfigured("--trusted-proxies cannot be used: %v", err)
 	}
 	origins, err := web.ParseOrigins(a.config.AllowOrigins)
 	if err != nil {
@@ -45,7 +40,6 @@ func (a *App) handler() (http.Handler, error) {
 	mux.HandleFunc("GET /healthz", a.healthy)
 	mux.HandleFunc("GET /readyz", a.ready)
 	return http.HandlerFunc(func(w http.ResponseWriter, r *http.Request) {
-		r = web.Proxies(proxies).Unwrap(r)
 		if rest.Serves(r.URL.Path) {
 			api.ServeHTTP(w, r)
 		} else {

@@ -28,7 +28,7 @@ const (
 // store is open.
 func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) error {
 	defer listener.Close()
-	handler, err := a.handler()
+	entrance, err := a.newDoor()
 	if err != nil {
 		return err
 	}
@@ -49,7 +49,6 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 	defer stopMetrics() //nolint:errcheck // the process is ending
 	a.scheduleChores()
 
-	entrance := &door{app: a, next: handler}
 	server := &http.Server{
 		Handler: entrance, ReadHeaderTimeout: min(10*time.Second, a.config.ClientTimeout), IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(a.config.Logger.Handler(), slog.LevelWarn),

@@ -63,6 +63,16 @@ func (w wire) want(status int, text string) {
 	}
 }
 
+// status returns that of the response, or 0 if there is none.
+func (w wire) status() int {
+	response, err := http.ReadResponse(bufio.NewReader(w), nil)
+	if err != nil {
+		return 0
+	}
+	defer response.Body.Close()
+	return response.StatusCode
+}
+
 func eventually(t *testing.T, what string, holds func() bool) {
 	t.Helper()
 	for deadline := time.Now().Add(time.Minute); !holds(); time.Sleep(5 * time.Millisecond) {
@@ -118,26 +128,6 @@ func TestOverloadIsRefusedAndLeavesRoomForOthers(t *testing.T) {
 	upload.Close()
 	awaitInFlight(t, s, dispatch.Waits, 0)
 	awaitInFlight(t, s, dispatch.Uploads, 0)
-
-	var stalled []wire
-	for range 4*4 + 1 { // bodies that never come, from nobody known yet
-		stalled = append(stalled, begin(t, busy, "POST /v1/contacts", 10))
-	}
-	status := func(want int) func() bool {
-		return func() bool {
-			response, err := http.Get(s.URL + "/readyz")
-			return err == nil && response.Body.Close() == nil && response.StatusCode == want
-		}
-	}
-	eventually(t, "the server was full", func() bool {
-		stalled = append(stalled, begin(t, busy, "POST /v1/contacts", 10))
-		return status(429)()
-	})
-	begin(t, busy, "GET /healthz", 0).want(200, "ok")
-	for _, w := range stalled {
-		w.Close()
-	}
-	eventually(t, "the server had room again", status(200))
 }
 
 func TestClientsAreJudgedByTheirProgress(t *testing.T) {

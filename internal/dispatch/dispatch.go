@@ -6,7 +6,6 @@ package dispatch
 import (
 	"cmp"
 	"context"
-	"math"
 	"net/http"
 	"sync"
 	"time"
@@ -16,6 +15,7 @@ import (
 	"github.com/bureauhq/bureau/internal/auth"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/job"
+	"github.com/bureauhq/bureau/internal/lib/fair"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/lib/secret"
@@ -51,7 +51,7 @@ type Pipeline struct {
 	Observe func(*audit.Request)
 
 	limiter *rate.Limiter
-	slots   map[CallClass]*rate.Slots
+	slots   map[CallClass]*fair.Slots
 
 	// life is that of the jobs which this process works for a caller on its host,
 	// and working counts them.
@@ -76,6 +76,9 @@ func (p *Pipeline) Close() {
 
 // Invoke implements [op.Invoker].
 func (p *Pipeline) Invoke(ctx context.Context, call op.Call) (result op.Result) {
+	if call.Refusal != nil { // a body that times out ends its request's context, and its sender must still be told
+		ctx = context.WithoutCancel(ctx)
+	}
 	c := p.begin(call)
 	defer c.releaseSlot(ctx)
 	defer func() {
@@ -137,7 +140,7 @@ type call struct {
 	storeless, keep bool
 	// slots is where the call holds one. If there was none for it, shed is set.
 	// The slot stays its first holder's, though a sign-in changes the caller.
-	slots  *rate.Slots
+	slots  *fair.Slots
 	holder string
 	shed   bool
 }
@@ -161,6 +164,9 @@ func (c *call) serve(ctx context.Context) error {
 		return err
 	}
 	if err := c.limit(); err != nil {
+		return err
+	}
+	if err := c.receive(ctx); err != nil {
 		return err
 	}
 	err := c.perform(ctx)
@@ -218,6 +224,7 @@ func (c *call) authenticate(ctx context.Context) (err error) {
 		return err
 	}
 	c.DB = c.p.DB.Read(c.Caller.Workspace.ID)
+	op.NoteCaller(ctx, c.Caller)
 	if err := auth.Live(c.Caller); err != nil && !c.needsNoWorkspace() {
 		return err
 	}
@@ -253,21 +260,6 @@ func (c *call) open(ctx context.Context) error {
 			WithRemediation("Check --data-dir and --database, and run the command again.")
 	}
 	return err
-}
-
-// limit counts the call against its workspace's rate.
-func (c *call) limit() error {
-	w := &c.Caller.Workspace
-	limit := *cmp.Or(w.RateLimit, &c.p.RateLimit)
-	if limit == 0 || w.ID == "" || c.sent.Host {
-		return nil
-	}
-	verdict := c.p.limiter.Take(w.ID, limit)
-	c.result.Rate = op.RateState{Limit: limit, Remaining: verdict.Remaining, ResetSeconds: int(math.Ceil(verdict.Reset.Seconds()))}
-	if verdict.Allowed {
-		return nil
-	}
-	return fault.RetryAfter(fault.RateLimited, verdict.Reset, "This workspace has made its %d requests for the minute.", limit)
 }
 
 func (c *call) permit() error {

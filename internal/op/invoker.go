@@ -89,6 +89,10 @@ type Call struct {
 	// as text: in a path, a query, flags or a form.
 	Args json.RawMessage
 	Text url.Values
+	// Receive, if not nil, returns the Args that have yet to be read from a
+	// network, or else the Refusal. It is called once at most, and only for a
+	// caller whose credential is good and who is within its rate.
+	Receive func() (json.RawMessage, error)
 	// IdempotencyKey is the key that came beside the arguments, in a header.
 	IdempotencyKey string
 	// Body is the raw input of an operation whose [Spec] asks for it.

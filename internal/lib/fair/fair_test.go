@@ -58,3 +58,22 @@ func TestAPlaceIsNotPassedToSomebodyWhoLeft(t *testing.T) {
 		t.Error("the place was not kept")
 	}
 }
+
+func TestSlotsLeaveRoomForANewcomer(t *testing.T) {
+	slots := NewSlots(64)
+	fill := func(key string) (n int) {
+		for slots.Take(key) {
+			n++
+		}
+		return n
+	}
+	if a, b, c := fill("a"), fill("b"), fill("c"); a != 32 || b != 16 || c != 8 {
+		t.Errorf("took %d, %d and %d of 64", a, b, c)
+	}
+	for range 32 {
+		slots.Give("a")
+	}
+	if more := fill("c"); more != 16 || slots.Taken() != 40 {
+		t.Errorf("with a gone, c took %d more, and %d are taken", more, slots.Taken())
+	}
+}

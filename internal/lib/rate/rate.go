@@ -1,9 +1,7 @@
-// Package rate bounds load: how many events there are in a window of time, and
-// how many things are in flight at once.
+// Package rate bounds how many events there are in a window of time.
 package rate
 
 import (
-	"net/netip"
 	"sync"
 	"time"
 )
@@ -77,14 +75,4 @@ func (l *Limiter) sweep(now time.Time) {
 			delete(l.windows, key)
 		}
 	}
-}
-
-// Network returns the key under which to count a client's IP address. Whoever
-// has one IPv6 address has its whole /64.
-func Network(address string) string {
-	ip, err := netip.ParseAddr(address)
-	if err != nil || ip.Unmap().Is4() {
-		return address
-	}
-	return netip.PrefixFrom(ip, 64).Masked().String()
 }

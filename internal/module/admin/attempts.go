@@ -5,6 +5,7 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/op"
 )
@@ -24,7 +25,7 @@ func newAttempts() attempts { return attempts{rate.New(guessWindow), rate.New(gu
 // try makes a guess, unless there have been too many. It is counted before it is
 // made, so that guesses sent together gain nothing, and refunded if it was right.
 func (a attempts) try(from op.Origin, username string, guess func() error) error {
-	address, name := rate.Network(from.Address), fold(username)
+	address, name := network.Client(from.Address), fold(username)
 	if v := a.byAddress.Take(address, guessesPerAddress); !v.Allowed {
 		return tooMany("from this address", v)
 	}

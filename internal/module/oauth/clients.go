@@ -13,7 +13,7 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
-	"github.com/bureauhq/bureau/internal/lib/rate"
+	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/lib/secret"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -53,7 +53,7 @@ func (m module) register() *op.Operation {
 		if i := slices.IndexFunc(in.RedirectURIs, func(uri string) bool { return !redirectable(uri) }); i >= 0 {
 			return in, fault.InvalidFields(fault.Field(fmt.Sprintf("redirect_uris[%d]", i), redirectRule))
 		}
-		if v := m.registrations.Take(rate.Network(r.Origin.Address), registrationsPerHour); !v.Allowed {
+		if v := m.registrations.Take(network.Client(r.Origin.Address), registrationsPerHour); !v.Allowed {
 			return in, fault.RetryAfter(fault.RateLimited, v.Reset, "This address has registered its %d clients for the hour.", registrationsPerHour).
 				WithRemediation("Keep the client_id that you were given, and use it again.")
 		}

@@ -81,7 +81,7 @@ func (d *documents) client(ctx context.Context, id, address string) (client, err
 // fetch gives one answer for every failure to connect, so that nobody can map a
 // network with it.
 func (d *documents) fetch(ctx context.Context, id, address string) ([]byte, error) {
-	if v := d.rate.Take(rate.Network(address), documentsPerMinute); !v.Allowed {
+	if v := d.rate.Take(network.Client(address), documentsPerMinute); !v.Allowed {
 		return nil, fault.RetryAfter(fault.RateLimited, v.Reset, "This address has made its %d requests with a metadata document for the minute.", documentsPerMinute)
 	}
 	select {

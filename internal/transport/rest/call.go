@@ -46,22 +46,20 @@ func (h *handler) read(w http.ResponseWriter, r *http.Request, o *op.Operation) 
 	case o.Body:
 		call.Refusal = h.readUpload(r, &call)
 	case o.Access == op.Public || o.Access == op.Personal:
-		call.Args, call.Refusal = web.ReadBody(w, r, web.SmallBody)
+		call.Receive = receiver(w, r, web.SmallBody)
 	default:
-		call.Args, call.Refusal = h.readArgs(w, r, call.Origin)
+		call.Receive = receiver(w, r, web.MaxBody)
 	}
 	return call
 }
 
-// readArgs reads a large body only for a caller who will be allowed, so that
-// strangers cannot fill the server's memory.
-func (h *handler) readArgs(w http.ResponseWriter, r *http.Request, from op.Origin) (json.RawMessage, error) {
-	if r.ContentLength < 0 || r.ContentLength > web.SmallBody {
-		if failure := h.Invoker.Authenticate(r.Context(), from); failure != nil {
-			return nil, loggedError{failure}
-		}
+// receiver leaves a body for the pipeline to read when it knows the caller, so
+// that strangers can neither fill the server's memory nor keep it waiting.
+func receiver(w http.ResponseWriter, r *http.Request, limit int64) func() (json.RawMessage, error) {
+	if r.ContentLength == 0 {
+		return nil
 	}
-	return web.ReadBody(w, r, web.MaxBody)
+	return func() (json.RawMessage, error) { return web.ReadBody(w, r, limit) }
 }
 
 // loggedError is a refusal that the pipeline has made and recorded already.
@@ -122,12 +120,17 @@ func (p lastPart) Read(buffer []byte) (int, error) {
 // flatten turns the body of a tool's run, in which the tool's own parameters
 // are under "params" and the options beside it, into flat arguments.
 func flatten(o *op.Operation, body json.RawMessage) (json.RawMessage, error) {
-	var outer, params schema.Args
-	if json.Unmarshal(body, &outer) != nil {
-		return body, nil //nolint:nilerr // the pipeline says what is wrong with it
+	outer, ok := schema.Members(body)
+	if !ok {
+		return body, nil // the pipeline says what is wrong with it
 	}
-	if given, ok := outer["params"]; ok && json.Unmarshal(given, &params) != nil {
-		return nil, fault.InvalidParam("params", "must be an object")
+	var params schema.Args
+	if given := outer["params"]; given != nil {
+		if params, ok = schema.Members(given); !ok && given[0] == '{' {
+			return given, nil // as it does of far too many parameters
+		} else if !ok {
+			return nil, fault.InvalidParam("params", "must be an object")
+		}
 	}
 	delete(outer, "params")
 	for _, name := range slices.Sorted(maps.Keys(outer)) {

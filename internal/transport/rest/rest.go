@@ -96,8 +96,14 @@ func (h *handler) tool(w http.ResponseWriter, r *http.Request) {
 		return
 	}
 	call := h.read(w, r, o)
-	if call.Refusal == nil {
-		call.Args, call.Refusal = flatten(o, call.Args)
+	if receive := call.Receive; receive != nil {
+		call.Receive = func() (json.RawMessage, error) {
+			body, err := receive()
+			if err != nil {
+				return nil, err
+			}
+			return flatten(o, body)
+		}
 	}
 	h.invoke(w, r, call)
 }

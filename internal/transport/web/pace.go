@@ -1,12 +1,15 @@
 package web
 
 import (
+	"context"
 	"errors"
 	"io"
 	"net"
-	"net/http"
 	"os"
+	"sync/atomic"
 	"time"
+
+	"github.com/bureauhq/bureau/internal/lib/fair"
 )
 
 // slowestRate is the bytes a second that a client must keep up, on average.
@@ -27,61 +30,40 @@ func (c *credit) settle(waited time.Duration, moved int) {
 	c.left = min(c.most, c.left-waited+time.Duration(moved)*(time.Second/slowestRate))
 }
 
-// Body returns the request with a body that must arrive at the pace.
-func (p Pace) Body(w http.ResponseWriter, r *http.Request) *http.Request {
-	if r.ContentLength == 0 {
-		return r
-	}
-	body := &pacedBody{ReadCloser: r.Body, control: http.NewResponseController(w), credit: p.credit()}
-	body.arm() // the server itself reads what a handler leaves unread
-	// The server knows its own body by its type, so it must keep that one.
-	paced := *r
-	paced.Body = body
-	return &paced
+// Listener returns a listener whose clients must read at the pace, and whose
+// connections linger when they are closed.
+func (p Pace) Listener(l net.Listener) net.Listener {
+	open, stop := context.WithCancel(context.Background())
+	return &pacedListener{Listener: l, pace: p, lingering: fair.NewSlots(maxLingering), open: open, stop: stop}
 }
-
-type pacedBody struct {
-	io.ReadCloser
-	control *http.ResponseController
-	credit
-	err error
-}
-
-func (b *pacedBody) arm() time.Time {
-	now := time.Now()
-	_ = b.control.SetReadDeadline(now.Add(b.left)) // on a closed connection the read fails too
-	return now
-}
-
-func (b *pacedBody) Read(p []byte) (n int, _ error) {
-	// At the body's end the server lifts the deadline. A new one would cancel the request.
-	if b.err == nil {
-		began := b.arm()
-		n, b.err = b.ReadCloser.Read(p)
-		b.settle(time.Since(began), n)
-	}
-	return n, b.err
-}
-
-// Listener returns a listener whose clients must read at the pace.
-func (p Pace) Listener(l net.Listener) net.Listener { return pacedListener{l, p} }
 
 type pacedListener struct {
 	net.Listener
-	pace Pace
+	pace      Pace
+	lingering *fair.Slots
+	// open ends when the listener is closed.
+	open context.Context
+	stop context.CancelFunc
 }
 
-func (l pacedListener) Accept() (net.Conn, error) {
+func (l *pacedListener) Close() error {
+	l.stop()
+	return l.Listener.Close()
+}
+
+func (l *pacedListener) Accept() (net.Conn, error) {
 	conn, err := l.Listener.Accept()
 	if err != nil {
 		return nil, err
 	}
-	return &pacedConn{Conn: conn, credit: l.pace.credit()}, nil
+	return &pacedConn{Conn: conn, credit: l.pace.credit(), listener: l}, nil
 }
 
 type pacedConn struct {
 	net.Conn
 	credit
+	listener *pacedListener
+	closed   atomic.Bool
 }
 
 // Write looks at the socket several times within the pace, because the kernel
@@ -98,10 +80,49 @@ func (c *pacedConn) Write(p []byte) (written int, err error) {
 	}
 }
 
-// CloseWrite lets the server deliver a refusal before it drops an unread upload.
+// CloseWrite tells the client that nothing more will be sent.
 func (c *pacedConn) CloseWrite() error {
 	if conn, ok := c.Conn.(interface{ CloseWrite() error }); ok {
 		return conn.CloseWrite()
 	}
 	return nil
+}
+
+const (
+	// maxLingering is how many connections may linger at once.
+	maxLingering = 2048
+	// A connection lingers for maxLinger, or until its client is silent for lingerSilence.
+	maxLinger, lingerSilence = 10 * time.Minute, 5 * time.Second
+)
+
+// Close returns at once, but lets the connection linger: what the client still
+// sends is read and dropped. Otherwise the kernel would answer it with a reset,
+// and a client that reads only after sending its whole upload, as most do, would
+// never see why that was refused.
+func (c *pacedConn) Close() error {
+	l, client := c.listener, address(c.RemoteAddr().String()).String()
+	if c.closed.Swap(true) || l.open.Err() != nil || !l.lingering.Take(client) {
+		return c.Conn.Close()
+	}
+	_ = c.CloseWrite() // if the client has gone, the first read says so
+	go func(conn net.Conn) {
+		defer l.lingering.Give(client)
+		defer conn.Close()
+		defer context.AfterFunc(l.open, func() { _ = conn.Close() })()
+		_, _ = io.Copy(io.Discard, lingerer{conn, time.Now().Add(maxLinger)}) // however it ends, it has ended
+	}(c.Conn)
+	return nil
+}
+
+// A lingerer reads a closed connection for as long as that may linger.
+type lingerer struct {
+	conn  net.Conn
+	until time.Time
+}
+
+func (l lingerer) Read(p []byte) (int, error) {
+	if err := l.conn.SetReadDeadline(time.Now().Add(min(lingerSilence, time.Until(l.until)))); err != nil {
+		return 0, err
+	}
+	return l.conn.Read(p)
 }

@@ -4,8 +4,6 @@ package web
 
 import (
 	"encoding/json"
-	"errors"
-	"io"
 	"net/http"
 	"net/url"
 	"strconv"
@@ -59,23 +57,6 @@ func ReadQuery(r *http.Request) (url.Values, error) {
 		return query, fault.Newf(fault.BadRequest, "The query cannot be read: %v.", err).WithRemediation("Percent-encode each name and value in the query.")
 	}
 	return query, nil
-}
-
-// ReadBody returns the body of a request that is not an upload.
-func ReadBody(w http.ResponseWriter, r *http.Request, limit int64) ([]byte, error) {
-	if r.ContentLength == 0 {
-		return nil, nil
-	}
-	if r.ContentLength <= limit {
-		body, err := io.ReadAll(http.MaxBytesReader(w, r.Body, limit))
-		if err == nil {
-			return body, nil
-		}
-		if _, over := errors.AsType[*http.MaxBytesError](err); !over {
-			return nil, fault.Newf(fault.BadRequest, "The body broke off before its end.").WithRemediation("Send the request again.").WithCause(err)
-		}
-	}
-	return nil, fault.OverSize("The body", limit).WithRemediation("Send less at once; upload a file's bytes to /v1/files.")
 }
 
 // Describe puts into the headers what a result says of its request.

@@ -1,4 +1,4 @@
-package rate
+package fair
 
 import "sync"
 

@@ -83,15 +83,22 @@ type connection struct {
 	host   string
 	out    []byte
 	answer bytes.Buffer
+	// closing is set once the server has said that it closes the connection.
+	closing bool
 }
 
-func (c *connection) do(x exchange) error {
+// roundTrip sends a request, and reads its answer into c.answer.
+func (c *connection) roundTrip(x exchange) (status int, err error) {
 	c.out = fmt.Appendf(c.out[:0], "%s %s HTTP/1.1\r\nHost: %s\r\nContent-Type: application/json\r\nContent-Length: %d\r\n%s\r\n%s",
 		x.method, x.path, c.host, len(x.body), x.headers, x.body)
 	if _, err := c.socket.Write(c.out); err != nil {
-		return err
+		return 0, err
 	}
-	status, err := c.read()
+	return c.read()
+}
+
+func (c *connection) do(x exchange) error {
+	status, err := c.roundTrip(x)
 	if err != nil {
 		return err
 	}
@@ -111,6 +118,8 @@ func (c *connection) read() (status int, err error) {
 			status, _ = strconv.Atoi(string(rest[:3]))
 		} else if rest, ok := bytes.CutPrefix(line, []byte("Content-Length: ")); ok {
 			length, _ = strconv.Atoi(string(bytes.TrimSpace(rest)))
+		} else if bytes.HasPrefix(line, []byte("Connection: close")) {
+			c.closing = true
 		}
 	}
 	if c.answer.Reset(); length >= 0 {

@@ -23,9 +23,9 @@ import (
 type bench struct {
 	bureau, pocketbase, postgres, photo string
 
-	contacts, connections, rounds int
-	duration                      time.Duration
-	match                         string
+	contacts, deals, connections, rounds int
+	duration                             time.Duration
+	match                                string
 
 	dir string
 }
@@ -38,11 +38,12 @@ func main() {
 	flag.StringVar(&b.postgres, "postgres", "", "the `URL` of an empty PostgreSQL database, to measure Bureau on that too")
 	flag.StringVar(&b.photo, "photo", "", "the `PATH` of a 12-megapixel JPEG; without it no image is measured")
 	flag.IntVar(&b.contacts, "contacts", 100_000, "how many contacts are stored beforehand")
+	flag.IntVar(&b.deals, "deals", 19_000, "how many deals the company has that an abuser merges")
 	flag.IntVar(&b.connections, "connections", 32, "how many requests are in flight")
 	flag.IntVar(&b.rounds, "rounds", 5, "how many turns each contender has")
 	flag.DurationVar(&b.duration, "duration", 2*time.Second, "the length of a turn under load")
 	flag.StringVar(&b.match, "match", "", "measure only the work whose name has this `TEXT`")
-	parts := flag.String("parts", "servers,commands", "what to measure")
+	parts := flag.String("parts", "servers,commands", "what to measure: servers and commands, or else abuse, which needs the database to itself")
 	flag.Parse()
 
 	ctx, stop := signal.NotifyContext(context.Background(), os.Interrupt)
@@ -60,6 +61,11 @@ func (b *bench) run(ctx context.Context, parts []string) (err error) {
 	if b.bureau == "" {
 		b.bureau = b.path("bureau")
 		if _, err := output(ctx, []string{"CGO_ENABLED=0"}, "go", "build", "-tags", "nodynamic", "-o", b.bureau, "github.com/bureauhq/bureau/cmd/bureau"); err != nil {
+			return err
+		}
+	}
+	if slices.Contains(parts, "abuse") {
+		if err := b.measureFairness(ctx); err != nil {
 			return err
 		}
 	}

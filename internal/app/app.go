@@ -32,6 +32,7 @@ import (
 	"github.com/bureauhq/bureau/internal/store/backup"
 	"github.com/bureauhq/bureau/internal/store/blob"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/tool/text"
 )
 
 // An App is every part of Bureau, joined to one store.
@@ -39,6 +40,7 @@ type App struct {
 	// Pipeline is the store's [op.Invoker], and holds the services behind it.
 	*dispatch.Pipeline
 	config Config
+	reader *fileapi.Reader
 }
 
 // New joins the parts, with any further operations beside Bureau's own. It
@@ -60,7 +62,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		callers    = &auth.Service{DB: database, Key: key}
 		records    = newRecords()
 		kinds      = record.NewStore(database, records)
-		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), Records: records, MaxUpload: c.MaxUpload}
+		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), Records: records, MaxUpload: c.MaxUpload, Folder: cmp.Or(c.Blobs, c.path("blobs"))}
 		background = queue.New(database, c.Logger)
 		hooks      = webhooks.New(webhooks.Config{
 			DB: database, Background: background, Key: key, Logger: c.Logger, Subjects: subjects(records), Guard: guard,
@@ -70,11 +72,12 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 			Limits: c.Jobs, DB: database, Background: background, Catalogs: kinds, Audit: log, Auth: callers, Key: key, Files: stored, Logger: c.Logger,
 			Sandbox: sandbox.Sandbox{Scratch: c.path("scratch"), Models: c.path("models")},
 		})
+		reader = fileapi.NewReader(jobs.Sandbox, text.ReadTool(), jobs.Timeout)
 	)
 	catalog, err := op.NewCatalog(slices.Concat(
 		recordOperations(records, stored.Source()),
 		transferOperations(records, callers),
-		fileapi.Operations(stored, callers),
+		fileapi.Operations(stored, callers, reader),
 		jobapi.Operations(jobs),
 		Tools(),
 		toolapi.Operations(),
@@ -89,7 +92,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{config: c, Pipeline: dispatch.New(dispatch.Config{
+	return &App{config: c, reader: reader, Pipeline: dispatch.New(dispatch.Config{
 		Catalog: kinds.Serve(catalog), Catalogs: kinds, DB: database, Auth: callers, Audit: log, Key: key, Queue: jobs, BaseURL: c.baseURL(), RateLimit: c.RateLimit,
 		MaxRequests: c.MaxRequests,
 	})}, nil
@@ -98,6 +101,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 // Close releases the store.
 func (a *App) Close() error {
 	a.Pipeline.Close()
+	a.reader.Close()
 	ctx, cancel := context.WithTimeout(context.Background(), 3*time.Second)
 	defer cancel()
 	return errors.Join(a.Audit.Flush(ctx), a.DB.Close())

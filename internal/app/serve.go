@@ -86,6 +86,7 @@ func (a *App) scheduleChores() {
 	}
 	q := a.Queue
 	q.Background.Every(10*time.Minute, "files.expire", at(q.Files.Expire))
+	q.Background.Every(24*time.Hour, "files.index", q.Files.IndexNames)
 	q.Background.Every(24*time.Hour, "files.sweep", at(q.Files.Sweep))
 	q.Background.Every(time.Hour, "jobs.prune", at(q.Prune))
 	q.Background.Every(time.Hour, "access.prune", at(a.PruneAccess))

@@ -8,10 +8,12 @@ import (
 	"github.com/bureauhq/bureau/internal/tool/audio"
 	"github.com/bureauhq/bureau/internal/tool/checksum"
 	"github.com/bureauhq/bureau/internal/tool/document"
+	"github.com/bureauhq/bureau/internal/tool/email"
 	"github.com/bureauhq/bureau/internal/tool/image"
 	"github.com/bureauhq/bureau/internal/tool/ocr"
 	"github.com/bureauhq/bureau/internal/tool/pdf"
 	"github.com/bureauhq/bureau/internal/tool/table"
+	"github.com/bureauhq/bureau/internal/tool/text"
 	"github.com/bureauhq/bureau/internal/tool/video"
 )
 
@@ -22,6 +24,8 @@ func Tools() []*op.Operation {
 		ocr.Tools(),
 		pdf.Tools(),
 		document.Tools(),
+		text.Tools(),
+		email.Tools(),
 		archive.Tools(),
 		video.Tools(),
 		audio.Tools(),

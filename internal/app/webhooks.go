@@ -12,7 +12,7 @@ func subjects(records *record.Engine) []webhooks.Subject {
 		all = append(all, webhooks.Subject{Name: kind.Noun, Guard: kind.Op("get"), Verbs: kind.Events()})
 	}
 	return append(all,
-		webhooks.Subject{Name: "file", Guard: "files.get", Personal: true, Verbs: []string{"uploaded", "created", "attached", "detached", "kept", "deleted"}},
+		webhooks.Subject{Name: "file", Guard: "files.get", Personal: true, Verbs: []string{"uploaded", "created", "attached", "detached", "kept", "deleted", "updated", "restored", "purged"}},
 		webhooks.Subject{Name: "job", Guard: "jobs.get", Personal: true, Verbs: []string{"queued", "succeeded", "failed", "cancelled"}},
 	)
 }

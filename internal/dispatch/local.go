@@ -14,13 +14,13 @@ import (
 )
 
 // needsNoStore reports whether the call is a tool run on the host's own files,
-// with no token to enforce and no record to attach to.
+// with no token to enforce and no record to read or attach to.
 func (c *call) needsNoStore() bool {
 	if !c.sent.Host || c.sent.Token != "" || c.sent.Local == nil || c.Operation == nil || c.Operation.Kind != op.KindTool {
 		return false
 	}
-	_, options, _ := c.Operation.Bind(c.sent.Args, c.sent.Text, c.mode()) // a mistake is reported in its turn
-	return options.AttachTo == ""
+	args, options, _ := c.Operation.Bind(c.sent.Args, c.sent.Text, c.mode()) // a mistake is reported in its turn
+	return !c.Operation.UsesRecords(args, options)
 }
 
 // runOnPaths runs a tool from the caller's files to the caller's folder. Its job
@@ -41,7 +41,7 @@ func (c *call) runOnPaths(ctx context.Context, args schema.Args) error {
 	}
 	report(0)
 	result, err := box.Run(ctx, sandbox.Request{
-		Operation: c.Operation, Args: args, Out: c.sent.Local.Outputs, Progress: report,
+		Operation: c.Operation, Args: args, Out: c.sent.Local.Outputs, OutputName: c.Options.OutputName, Progress: report,
 		Timeout: time.Duration(c.Options.TimeoutSeconds) * time.Second,
 	})
 	made := &result

@@ -17,7 +17,7 @@ import (
 // run makes a job of a call, and waits for it as long as the caller asked.
 func (c *call) run(ctx context.Context, args schema.Args) error {
 	local := c.sent.Local != nil
-	if local && c.Operation.Kind == op.KindTool && c.Options.AttachTo == "" {
+	if local && c.Operation.Kind == op.KindTool && !c.Operation.UsesRecords(args, c.Options) {
 		return c.runOnPaths(ctx, args)
 	}
 	// There may be no server on the host's store, so its jobs are worked here.
@@ -118,6 +118,9 @@ func (c *call) keyOfRun(ctx context.Context, run job.Run) (key, error) {
 	}
 	c.Identify(c.Options.AttachTo)
 	c.Identify(strconv.Itoa(c.Options.TimeoutSeconds))
+	if c.Options.OutputName != "" { // so that a key from before this option still fits its run
+		c.Identify(c.Options.OutputName)
+	}
 	return c.keyFor(args)
 }
 

@@ -11,7 +11,7 @@ import (
 )
 
 // Get returns a file that the caller may read: its own, any if it is an admin,
-// or one attached to a record that it may read. Any other is not_found.
+// a shared one, or one attached to a record that it may read. Any other is not_found.
 func (s *Store) Get(ctx context.Context, r *handler.Request, h db.Handle, id string) (File, error) {
 	f, err := Load(ctx, h, id)
 	if err != nil {
@@ -28,7 +28,7 @@ func (s *Store) Get(ctx context.Context, r *handler.Request, h db.Handle, id str
 // Own returns a file that the caller may change, locked for the transaction.
 func (s *Store) Own(ctx context.Context, tx *handler.Tx, id string) (File, error) {
 	f, err := lock(ctx, tx.DB, id)
-	if err != nil || f.Owner == tx.Caller.AccountID || tx.Caller.IsAdmin() && holds(tx.Caller, op.Files.Write()) && ReadsShared(tx.Request) {
+	if err != nil || owns(tx.Request, f) {
 		return f, err
 	}
 	if _, err := s.Get(ctx, tx.Request, tx.DB.Handle, id); err != nil {
@@ -38,6 +38,22 @@ func (s *Store) Own(ctx context.Context, tx *handler.Tx, id string) (File, error
 		WithRemediation("Ask its owner or an admin, or download the file and upload a copy of your own.")
 }
 
+// OwnEvenIfDeleted is [Store.Own], and also finds a file that can still be restored.
+func (s *Store) OwnEvenIfDeleted(ctx context.Context, tx *handler.Tx, id string) (File, error) {
+	f, err := scan(tx.DB.Row(ctx, selectFile+` AND id = ? AND restorable_until IS NOT NULL`+tx.DB.ForUpdate(), id))
+	switch {
+	case errors.Is(err, db.ErrNoRows):
+		return s.Own(ctx, tx, id)
+	case err == nil && !owns(tx.Request, f):
+		return File{}, missing(id)
+	}
+	return f, err
+}
+
+func owns(r *handler.Request, f File) bool {
+	return f.Owner == r.Caller.AccountID || r.Caller.IsAdmin() && holds(r.Caller, op.Files.Write()) && ReadsShared(r)
+}
+
 // Digest returns the hash by which an idempotency key knows a file, even after
 // it is deleted. It is empty for a file that is not the caller's to read.
 func (s *Store) Digest(ctx context.Context, r *handler.Request, id string) (string, error) {
@@ -45,7 +61,7 @@ func (s *Store) Digest(ctx context.Context, r *handler.Request, id string) (stri
 	if errors.Is(err, db.ErrNoRows) {
 		return "", nil
 	}
-	if err != nil || f.deleted {
+	if err != nil || f.deleted() {
 		return f.SHA256, err
 	}
 	if ok, err := s.readable(ctx, r, r.DB, f); !ok {
@@ -54,29 +70,13 @@ func (s *Store) Digest(ctx context.Context, r *handler.Request, id string) (stri
 	return f.SHA256, nil
 }
 
-// List returns the files attached to a record, or else the caller's own, which
-// for an admin are all of the workspace's.
-func (s *Store) List(ctx context.Context, r *handler.Request, p handler.Paging, recordID string) (op.Page[op.FileInfo], error) {
-	l := handler.Listing[op.FileInfo]{Select: selectFile + ` AND deleted_at IS NULL`, Scan: scanInfo, ID: func(f op.FileInfo) string { return f.ID }}
-	if recordID != "" {
-		if err := s.mayRead(ctx, r, r.DB, recordID); err != nil {
-			return op.Page[op.FileInfo]{}, err
-		}
-		l.Where(`id IN (SELECT file_id FROM attachments WHERE workspace_id = :workspace AND record_id = ?)`, recordID)
-	}
-	if !ReadsShared(r) || recordID == "" && !r.Caller.IsAdmin() {
-		l.Where(`account_id = ?`, r.Caller.AccountID)
-	}
-	return handler.List(ctx, r.DB, p, l)
-}
-
 func (s *Store) readable(ctx context.Context, r *handler.Request, h db.Handle, f File) (bool, error) {
 	switch {
 	case f.Owner == r.Caller.AccountID && (holds(r.Caller, op.Files.Read()) || holds(r.Caller, op.ToolsRun)):
 		return true, nil
 	case !ReadsShared(r):
 		return false, nil
-	case r.Caller.IsAdmin():
+	case f.Shared || r.Caller.IsAdmin():
 		return true, nil
 	}
 	records, err := s.attachedTo(ctx, r, h, f.ID, 1)
@@ -85,14 +85,14 @@ func (s *Store) readable(ctx context.Context, r *handler.Request, h db.Handle, f
 
 // A Detail is a file with the records that it is attached to.
 type Detail struct {
-	op.FileInfo
+	Info
 	AttachedTo []string `json:"attached_to" doc:"The ids of the records that have it, of those that you may read; the first 100."`
 }
 
 // Describe returns the detail of a file that the caller may read.
 func (s *Store) Describe(ctx context.Context, r *handler.Request, f File) (Detail, error) {
 	records, err := s.attachedTo(ctx, r, r.DB, f.ID, 100)
-	return Detail{f.FileInfo, records}, err
+	return Detail{f.Info, records}, err
 }
 
 // attachedTo returns up to limit records that have the file and that the caller may read.

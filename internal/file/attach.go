@@ -5,13 +5,19 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
+// KindOf returns the kind of the record with an id, in the request's workspace, or nil.
+func (s *Store) KindOf(_ *handler.Request, recordID string) *record.Kind {
+	return s.Records.KindOf(recordID)
+}
+
 // mayRead says why the caller may not read a record, or returns nil.
 func (s *Store) mayRead(ctx context.Context, r *handler.Request, h db.Handle, recordID string) error {
-	kind := s.Records.KindOf(recordID)
+	kind := s.KindOf(r, recordID)
 	if kind == nil {
 		return fault.NoResource("record", recordID)
 	}
@@ -25,7 +31,7 @@ func (s *Store) mayRead(ctx context.Context, r *handler.Request, h db.Handle, re
 // MayAttach says why the caller may not change what is attached to a record,
 // or returns nil and holds the record against a merge or purge.
 func (s *Store) MayAttach(ctx context.Context, tx *handler.Tx, recordID string) error {
-	kind := s.Records.KindOf(recordID)
+	kind := s.KindOf(tx.Request, recordID)
 	if kind == nil {
 		return fault.NoResource("record", recordID)
 	}
@@ -38,7 +44,7 @@ func (s *Store) MayAttach(ctx context.Context, tx *handler.Tx, recordID string) 
 
 // Attach attaches a file of the caller's own to a record, and keeps the file.
 func (s *Store) Attach(ctx context.Context, tx *handler.Tx, f *File, recordID string) error {
-	err := s.relink(ctx, tx, "file.attached", f.ID, recordID, `INSERT INTO attachments (workspace_id, file_id, record_id, account_id, created_at)
+	err := s.relink(ctx, tx, Attached, f.ID, recordID, `INSERT INTO attachments (workspace_id, file_id, record_id, account_id, created_at)
 		VALUES (:workspace, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, tx.Caller.AccountID, tx.Now)
 	if err != nil {
 		return err
@@ -48,7 +54,7 @@ func (s *Store) Attach(ctx context.Context, tx *handler.Tx, f *File, recordID st
 
 // Detach takes a file off a record. The file stays, and does not expire.
 func (s *Store) Detach(ctx context.Context, tx *handler.Tx, f File, recordID string) error {
-	return s.relink(ctx, tx, "file.detached", f.ID, recordID, `DELETE FROM attachments WHERE workspace_id = :workspace AND file_id = ? AND record_id = ?`)
+	return s.relink(ctx, tx, Detached, f.ID, recordID, `DELETE FROM attachments WHERE workspace_id = :workspace AND file_id = ? AND record_id = ?`)
 }
 
 // relink runs a statement on one attachment, and records the event if that
@@ -60,8 +66,8 @@ func (s *Store) relink(ctx context.Context, tx *handler.Tx, event, id, recordID,
 	changed, err := tx.DB.Affect(ctx, statement, append([]any{id, recordID}, more...)...)
 	if changed > 0 {
 		tx.Record(handler.Change{
-			Type: event, SubjectID: id, Guard: s.Records.KindOf(recordID).Op("get"),
-			After: schema.Args{"record_id": schema.Marshal(recordID)}.JSON(),
+			Type: event, SubjectID: id, Guard: s.KindOf(tx.Request, recordID).Op("get"),
+			Before: schema.Marshal(link{recordID, event == Detached}), After: schema.Marshal(link{recordID, event == Attached}),
 		})
 	}
 	return err

@@ -32,33 +32,45 @@ type Store struct {
 	Records *record.Engine
 	// MaxUpload is the size of the largest upload.
 	MaxUpload int64
+	// Folder is where Blobs keeps the bytes, if that is on this machine.
+	Folder string
 
 	namespace atomic.Pointer[string]
 }
 
+// Info is a stored file as callers see it.
+type Info struct {
+	op.FileInfo
+	Tags   []string `json:"tags"`
+	Shared bool     `json:"shared" doc:"Whether everyone in the workspace may read it."`
+	Owner  string   `json:"account_id" is:"ref=accounts" doc:"The account that made it."`
+
+	DeletedAt       time.Time `json:"deleted_at,omitzero"`
+	RestorableUntil time.Time `json:"restorable_until,omitzero" doc:"When a deleted file is purged, unless its space is needed sooner."`
+}
+
 // A File is a stored file.
 type File struct {
-	op.FileInfo
-	// Owner is the account that made the file, and JobID the job that did.
-	Owner, JobID string
-	// Borrowed tells [Add] that the file is taken in only for one job.
+	Info
+	// JobID is the job that made the file.
+	JobID string
+	// Borrowed tells [Store.Add] that the file is taken in only for one job.
 	Borrowed bool
 
-	key     string
-	deleted bool
+	// key names the bytes, and document is the same in all copies of one document.
+	key, document string
+	nameKey       string
 }
 
-const selectFile = `SELECT id, name, mime, size, sha256, created_at, expires_at, account_id, job_id, blob_key, deleted_at IS NOT NULL
-	FROM files WHERE workspace_id = :workspace`
+func (f File) deleted() bool { return !f.DeletedAt.IsZero() }
+
+const selectFile = `SELECT id, name, mime, size, sha256, created_at, expires_at, tags, shared, account_id, job_id,
+	blob_key, document, name_key, deleted_at, restorable_until FROM files WHERE workspace_id = :workspace`
 
 func scan(row db.Scanner) (f File, err error) {
-	err = row.Scan(&f.ID, &f.Name, &f.MIME, &f.Size, &f.SHA256, &f.CreatedAt, &f.ExpiresAt, &f.Owner, db.Null(&f.JobID), &f.key, &f.deleted)
+	err = row.Scan(&f.ID, &f.Name, &f.MIME, &f.Size, &f.SHA256, &f.CreatedAt, &f.ExpiresAt, db.JSON(&f.Tags), &f.Shared, &f.Owner, db.Null(&f.JobID),
+		&f.key, &f.document, &f.nameKey, &f.DeletedAt, &f.RestorableUntil)
 	return f, err
-}
-
-func scanInfo(row db.Scanner) (op.FileInfo, error) {
-	f, err := scan(row)
-	return f.FileInfo, err
 }
 
 func missing(id string) error {
@@ -93,7 +105,7 @@ func (s *Store) Open(ctx context.Context, f File) (io.ReadSeekCloser, error) {
 // Keep stops a file from expiring.
 func Keep(ctx context.Context, tx *handler.Tx, f *File) error {
 	if !f.ExpiresAt.IsZero() {
-		tx.Record(handler.Change{Type: "file.kept", SubjectID: f.ID, Guard: readGuard})
+		tx.Record(handler.Change{Type: Kept, SubjectID: f.ID, Guard: readGuard})
 	}
 	return keep(ctx, tx.DB, f)
 }
@@ -103,44 +115,13 @@ func keep(ctx context.Context, tx *db.Tx, f *File) error {
 	return tx.Exec(ctx, `UPDATE files SET expires_at = NULL WHERE workspace_id = :workspace AND id = ?`, f.ID)
 }
 
-// Delete removes a file that the transaction has locked, unless a job needs it.
-func (s *Store) Delete(ctx context.Context, tx *handler.Tx, f File) error {
-	jobID, err := holder(ctx, tx.DB, f.ID)
-	if err != nil {
-		return err
-	}
-	if jobID != "" {
-		return fault.Exists(jobID, "The file is an input of a job that has not ended.").
-			WithRemediation("Wait for the job that existing_id names, or cancel it, then delete the file.")
-	}
-	tx.Record(handler.Change{Type: "file.deleted", SubjectID: f.ID, Guard: readGuard})
-	return s.markDeleted(ctx, tx.DB, f)
-}
-
-// markDeleted leaves only the file's hash, and gives its size back to the quota.
-func (s *Store) markDeleted(ctx context.Context, tx *db.Tx, f File) error {
-	tx.MayUseReserve()
-	if err := tx.Exec(ctx, `DELETE FROM attachments WHERE workspace_id = :workspace AND file_id = ?`, f.ID); err != nil {
-		return err
-	}
-	if err := unindex(ctx, tx, f.ID); err != nil {
-		return err
-	}
-	err := tx.Exec(ctx, `UPDATE files SET deleted_at = ?, name = '', expires_at = NULL WHERE workspace_id = :workspace AND id = ?`, db.Now(), f.ID)
-	if err != nil {
-		return err
-	}
-	tx.AfterCommit(func() { s.Discard(ctx, f) })
-	return tx.Exec(ctx, `UPDATE file_usage SET bytes = bytes - ? WHERE workspace_id = :workspace`, f.Size)
-}
-
 // Expiries returns when each output of the jobs expires, by the file's id. A
 // file that is kept has the zero time, and one that is gone has no entry.
 func Expiries(ctx context.Context, h db.Handle, jobIDs []string) (map[string]time.Time, error) {
 	expiries := map[string]time.Time{}
 	err := h.Each(ctx, func(row db.Scanner) error {
 		f, err := scan(row)
-		if !f.deleted {
+		if !f.deleted() {
 			expiries[f.ID] = f.ExpiresAt
 		}
 		return err

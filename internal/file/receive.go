@@ -8,6 +8,7 @@ import (
 	"hash"
 	"io"
 	"path"
+	"syscall"
 	"time"
 
 	"github.com/gabriel-vasile/mimetype"
@@ -16,6 +17,7 @@ import (
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -63,7 +65,7 @@ func (u *upload) Read(p []byte) (int, error) {
 }
 
 // Receive stores bytes durably, and returns the file that they will be once
-// [Add] commits. If that is certain never to happen, call [Store.Discard].
+// [Store.Add] commits. If that is certain never to happen, call [Store.Discard].
 func (s *Store) Receive(ctx context.Context, name string, content io.Reader) (File, error) {
 	prefix, err := s.prefix(ctx)
 	if err != nil {
@@ -73,12 +75,13 @@ func (s *Store) Receive(ctx context.Context, name string, content io.Reader) (Fi
 	// The id's last character spreads the blobs over 32 folders.
 	key := path.Join(prefix, id[len(id)-1:], id)
 	seen := &digest{hash: sha256.New()}
-	if err := s.Blobs.Put(ctx, key, io.TeeReader(content, seen)); err != nil {
+	if err := s.Blobs.Put(ctx, key, io.TeeReader(content, seen)); errors.Is(err, syscall.ENOSPC) {
+		return File{}, errors.Join(err, s.purgeDeleted(ctx, db.Now().Add(restorableFor))) // which makes room for the retry
+	} else if err != nil {
 		return File{}, err
 	}
-	return File{key: key, FileInfo: op.FileInfo{
-		ID: id, Name: name, MIME: mimetype.Detect(seen.head).String(), Size: seen.size, SHA256: hex.EncodeToString(seen.hash.Sum(nil)),
-	}}, nil
+	info := op.FileInfo{ID: id, Name: name, MIME: mimetype.Detect(seen.head).String(), Size: seen.size, SHA256: hex.EncodeToString(seen.hash.Sum(nil))}
+	return File{key: key, document: info.SHA256, Info: Info{FileInfo: info, Tags: []string{}}}, nil
 }
 
 // digest describes the bytes that are written to it.
@@ -117,29 +120,43 @@ func (s *Store) Discard(ctx context.Context, files ...File) {
 }
 
 // Add makes a received file the caller's, if it fits the workspace's quota.
-func Add(ctx context.Context, tx *handler.Tx, f *File) error {
-	var used int64
-	err := tx.DB.Row(ctx, `INSERT INTO file_usage (workspace_id, bytes) VALUES (:workspace, ?)
-		ON CONFLICT (workspace_id) DO UPDATE SET bytes = file_usage.bytes + excluded.bytes RETURNING bytes`, f.Size).Scan(&used)
-	if err != nil {
+func (s *Store) Add(ctx context.Context, tx *handler.Tx, f *File) error {
+	if err := s.charge(ctx, tx, f.Size); err != nil {
 		return err
 	}
-	if quota := tx.Caller.Workspace.Quota; quota > 0 && used > quota {
-		return overQuota(quota)
-	}
 	f.Owner, f.CreatedAt = tx.Caller.AccountID, tx.Now
-	// Events carry no name: not all who may read the audit log may read the file.
 	switch {
 	case f.Borrowed:
 		f.ExpiresAt = tx.Now // only its job's hold keeps it
 	case f.JobID != "":
-		tx.Record(handler.Change{Type: "file.created", SubjectID: f.ID, Guard: readGuard})
+		recordChange(tx, Created, nil, f)
 	default:
-		tx.Record(handler.Change{Type: "file.uploaded", SubjectID: f.ID, Guard: readGuard})
+		recordChange(tx, Uploaded, nil, f)
 	}
-	return tx.DB.Exec(ctx, `INSERT INTO files (workspace_id, id, account_id, name, mime, size, sha256, blob_key, job_id, borrowed, created_at, expires_at)
-		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, NULLIF(?, ''), ?, ?, ?)`,
-		f.ID, f.Owner, f.Name, f.MIME, f.Size, f.SHA256, f.key, f.JobID, f.Borrowed, f.CreatedAt, f.ExpiresAt)
+	err := tx.DB.Exec(ctx, `INSERT INTO files (workspace_id, id, account_id, name, name_key, tags, shared, mime, size, sha256, document,
+		blob_key, job_id, borrowed, created_at, expires_at) VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, NULLIF(?, ''), ?, ?, ?)`,
+		f.ID, f.Owner, f.Name, nameKey(f.Name), db.JSON(&f.Tags), f.Shared, f.MIME, f.Size, f.SHA256, f.document,
+		f.key, f.JobID, f.Borrowed, f.CreatedAt, f.ExpiresAt)
+	if err != nil || f.Borrowed {
+		return err
+	}
+	return index(ctx, tx.DB, *f, "")
+}
+
+// charge counts bytes against the workspace's quota. Deleted files do not count,
+// but may only use the room that is left, so that the quota still bounds the disk.
+func (s *Store) charge(ctx context.Context, tx *handler.Tx, size int64) error {
+	var used int64
+	err := tx.DB.Row(ctx, `INSERT INTO file_usage (workspace_id, bytes) VALUES (:workspace, ?)
+		ON CONFLICT (workspace_id) DO UPDATE SET bytes = file_usage.bytes + excluded.bytes RETURNING bytes`, size).Scan(&used)
+	switch quota := tx.Caller.Workspace.Quota; {
+	case err != nil || quota == 0:
+		return err
+	case used > quota:
+		return overQuota(quota)
+	default:
+		return s.shrinkDeleted(ctx, tx.DB, quota-used)
+	}
 }
 
 func overQuota(quota int64) *fault.Error {

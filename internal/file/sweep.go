@@ -4,6 +4,7 @@ import (
 	"context"
 	"errors"
 	"path"
+	"slices"
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
@@ -20,25 +21,43 @@ const (
 	batchSize = 100
 )
 
-// Expire deletes the files that had expired by now and that no job needs, and
-// forgets those that were deleted long before.
+// Expire purges the files that had expired by now and that no job needs, and those
+// that can no longer be restored. It forgets those that were purged long before.
 func (s *Store) Expire(ctx context.Context, now time.Time) error {
+	err := s.drain(ctx, func(tx *db.Tx, id string) error { return s.expire(ctx, tx, id, now) },
+		`expires_at <= ? AND NOT EXISTS (SELECT 1 FROM file_holds WHERE file_id = id)`, now)
+	if err != nil {
+		return err
+	}
+	due := now
+	if s.diskIsFull() {
+		due = now.Add(restorableFor)
+	}
+	if err := s.purgeDeleted(ctx, due); err != nil {
+		return err
+	}
+	return s.DB.Prune(ctx, "files", "id", `deleted_at < ? AND restorable_until IS NULL`, now.Add(-tombstoneAge))
+}
+
+// drain calls fn, each time in a transaction of its own, for the files of every
+// workspace that meet a condition. Afterwards a file must no longer meet it.
+func (s *Store) drain(ctx context.Context, fn func(tx *db.Tx, id string) error, condition string, args ...any) error {
 	type due struct{ workspace, id string }
 	for {
 		batch, err := db.All(ctx, s.DB.Global(), func(row db.Scanner) (d due, err error) {
 			err = row.Scan(&d.workspace, &d.id)
 			return d, err
-		}, `SELECT workspace_id, id FROM files WHERE expires_at <= ? AND NOT EXISTS (SELECT 1 FROM file_holds WHERE file_id = id) LIMIT ?`, now, batchSize)
+		}, `SELECT workspace_id, id FROM files WHERE `+condition+` LIMIT ?`, append(slices.Clip(args), batchSize)...)
 		if err != nil {
 			return err
 		}
 		for _, d := range batch {
-			if err := s.DB.Write(ctx, d.workspace, func(tx *db.Tx) error { return s.expire(ctx, tx, d.id, now) }); err != nil {
+			if err := s.DB.Write(ctx, d.workspace, func(tx *db.Tx) error { return fn(tx, d.id) }); err != nil {
 				return err
 			}
 		}
 		if len(batch) < batchSize {
-			return s.DB.Prune(ctx, "files", "id", `deleted_at < ?`, now.Add(-tombstoneAge))
+			return nil
 		}
 	}
 }
@@ -55,7 +74,10 @@ func (s *Store) expire(ctx context.Context, tx *db.Tx, id string, now time.Time)
 	if jobID, err := holder(ctx, tx, id); err != nil || jobID != "" {
 		return err
 	}
-	return s.markDeleted(ctx, tx, f)
+	if _, err := markDeleted(ctx, tx, f, now); err != nil {
+		return err
+	}
+	return s.erase(ctx, tx, f)
 }
 
 // Sweep deletes the blobs that belong to no file and were written a day or
@@ -70,7 +92,8 @@ func (s *Store) Sweep(ctx context.Context, now time.Time) error {
 			return nil
 		}
 		var used bool
-		err := s.DB.Global().Row(ctx, `SELECT EXISTS (SELECT 1 FROM files WHERE id = ? AND deleted_at IS NULL)`, path.Base(key)).Scan(&used)
+		err := s.DB.Global().Row(ctx, `SELECT EXISTS (SELECT 1 FROM files WHERE id = ? AND (deleted_at IS NULL OR restorable_until IS NOT NULL))`,
+			path.Base(key)).Scan(&used)
 		if err != nil || used {
 			return errors.Join(err, ctx.Err())
 		}

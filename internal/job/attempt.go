@@ -131,6 +131,9 @@ func (a *attempt) workOnce(ctx context.Context) (outcome, error) {
 	}
 	defer remove()
 	if o.Kind == op.KindTool {
+		if args, err = a.q.withRecords(ctx, r, args, referenceDepth); err != nil {
+			return outcome{}, err
+		}
 		return a.runTool(ctx, o, args, dir)
 	}
 	return a.runWork(ctx, r, args, dir)

@@ -19,6 +19,8 @@ type outcome struct {
 	outputs []file.File
 	// texts holds what was read in or put into files, by the file's id.
 	texts map[string]string
+	// originals holds the input of which an output is another form, by the output's id.
+	originals map[string]string
 }
 
 // finish stores the job's end, trying again while the database is away.
@@ -86,12 +88,17 @@ func (a *attempt) store(ctx context.Context, tx *handler.Tx, made outcome, refus
 	result, outputs := *made.result, slices.Clone(made.outputs)
 	for i := range outputs {
 		outputs[i].JobID, outputs[i].ExpiresAt = a.ID, tx.Now.Add(a.q.OutputTTL)
-		if err := file.Add(ctx, tx, &outputs[i]); err != nil {
+		if err := a.q.Files.Add(ctx, tx, &outputs[i]); err != nil {
 			return nil, err
 		}
 	}
 	for id, text := range made.texts {
 		if err := file.Index(ctx, tx.DB, id, text); err != nil {
+			return nil, err
+		}
+	}
+	for id, original := range made.originals {
+		if err := file.MarkCopy(ctx, tx.DB, id, original); err != nil {
 			return nil, err
 		}
 	}

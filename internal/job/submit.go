@@ -46,6 +46,7 @@ type payload struct {
 	DryRun         bool   `json:"dry_run,omitempty"`
 	AttachTo       string `json:"attach_to,omitempty"`
 	TimeoutSeconds int    `json:"timeout_seconds,omitempty"`
+	OutputName     string `json:"output_name,omitempty"`
 }
 
 // Submit queues a job for the transaction's request, and returns its id.
@@ -80,6 +81,11 @@ func (q *Queue) enqueue(ctx context.Context, tx *handler.Tx, id string, run Run)
 			return err
 		}
 	}
+	reader := *tx.Request
+	reader.DB = tx.DB.Handle // which sees a record that the transaction has made
+	if _, err := q.withRecords(ctx, &reader, run.Args, 0); err != nil {
+		return err
+	}
 	if run.Refusal != nil {
 		return run.Refusal
 	}
@@ -105,7 +111,7 @@ func (q *Queue) enqueue(ctx context.Context, tx *handler.Tx, id string, run Run)
 func (q *Queue) holdInputs(ctx context.Context, tx *handler.Tx, id string, run Run) error {
 	for _, f := range run.Lent {
 		f.Borrowed = true
-		if err := file.Add(ctx, tx, &f); err != nil {
+		if err := q.Files.Add(ctx, tx, &f); err != nil {
 			return err
 		}
 	}
@@ -141,7 +147,7 @@ func (q *Queue) newPayload(r *handler.Request, run Run) (o payload, err error) {
 	o = payload{
 		Args: run.Args, Method: r.Caller.Method, Credential: r.Caller.CredentialID,
 		Interface: r.Origin.Interface, Host: r.Origin.Host, Patterns: r.Origin.Patterns,
-		DryRun: r.Options.DryRun, AttachTo: r.Options.AttachTo, TimeoutSeconds: r.Options.TimeoutSeconds,
+		DryRun: r.Options.DryRun, AttachTo: r.Options.AttachTo, TimeoutSeconds: r.Options.TimeoutSeconds, OutputName: r.Options.OutputName,
 	}
 	if r.Operation.Input.HasSecret(run.Args) {
 		o.Args = nil

@@ -30,7 +30,7 @@ func (a *attempt) runTool(ctx context.Context, o *op.Operation, args schema.Args
 		extracts []sandbox.Extract
 	)
 	result, cause := a.q.Sandbox.Run(ctx, sandbox.Request{
-		Operation: o, Args: args, Out: out, Timeout: a.timeout, Progress: a.report,
+		Operation: o, Args: args, Out: out, OutputName: a.payload.OutputName, Timeout: a.timeout, Progress: a.report,
 		Extracted: func(e sandbox.Extract) { extracts = append(extracts, e) },
 		Locate: func(_, id string) (string, string, error) {
 			inputs = append(inputs, id)
@@ -48,7 +48,7 @@ func (a *attempt) runTool(ctx context.Context, o *op.Operation, args schema.Args
 	}
 	made := outcome{result: &result, outputs: outputs}
 	if a.payload.Sealed == nil { // what took a password to read must not be found without it
-		made.texts = texts(extracts, inputs, outputs)
+		made.texts, made.originals = texts(extracts, inputs, outputs)
 	}
 	return made, cause
 }
@@ -83,8 +83,8 @@ func (a *attempt) receive(ctx context.Context, made []op.FileInfo) ([]file.File,
 // texts gives each text to the file that it was read in, and to that file's
 // only output, such as a scan's searchable copy. A text that may come from any
 // of several files is given to none.
-func texts(extracts []sandbox.Extract, inputs []string, outputs []file.File) map[string]string {
-	byFile := map[string]string{}
+func texts(extracts []sandbox.Extract, inputs []string, outputs []file.File) (byFile, originals map[string]string) {
+	byFile, originals = map[string]string{}, map[string]string{}
 	for _, e := range extracts {
 		if e.Input == "" && len(inputs) == 1 {
 			e.Input = inputs[0]
@@ -93,8 +93,9 @@ func texts(extracts []sandbox.Extract, inputs []string, outputs []file.File) map
 			continue
 		}
 		if byFile[e.Input] += " " + e.Text; len(e.Outputs) == 1 {
-			byFile[outputs[e.Outputs[0]].ID] = byFile[e.Input]
+			id := outputs[e.Outputs[0]].ID
+			byFile[id], originals[id] = byFile[e.Input], e.Input
 		}
 	}
-	return byFile
+	return byFile, originals
 }

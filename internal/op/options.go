@@ -13,12 +13,13 @@ type Options struct {
 	WaitSeconds    int    `json:"wait_seconds" is:"option,min=0,max=300,default=30" doc:"How long to wait for the job before returning it unfinished."`
 	TimeoutSeconds int    `json:"timeout_seconds" is:"option,min=1,max=604800" doc:"Stop the job after this long."`
 	AttachTo       string `json:"attach_to" is:"option,max=100" doc:"The id of a record to attach the outputs to, but not the inputs."`
+	OutputName     string `json:"output_name" is:"option,max=200" doc:"What to call the outputs. {name} stands for the name that each would have, and {n} for its number."`
 }
 
 var optionsByKind = map[Kind][]string{
 	KindMutation: {"idempotency_key", "dry_run"},
 	KindJob:      {"idempotency_key", "dry_run", "wait_seconds", "timeout_seconds"},
-	KindTool:     {"idempotency_key", "wait_seconds", "timeout_seconds", "attach_to"},
+	KindTool:     {"idempotency_key", "wait_seconds", "timeout_seconds", "attach_to", "output_name"},
 }
 
 func optionsFor(o *Operation) []*schema.Field {
@@ -35,7 +36,7 @@ func optionsFor(o *Operation) []*schema.Field {
 // reserved holds the names that only an option may have: the options above,
 // those of record writes, and the command line's own flags.
 var reserved = []string{
-	"idempotency_key", "dry_run", "wait_seconds", "timeout_seconds", "attach_to",
+	"idempotency_key", "dry_run", "wait_seconds", "timeout_seconds", "attach_to", "output_name",
 	"clear", "if_version", "params",
 	"server", "token", "workspace", "data_dir", "database", "blobs", "json", "quiet",
 	"output", "force", "timeout", "help",

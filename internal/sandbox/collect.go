@@ -34,7 +34,7 @@ func collect(report *tool.Report, host tool.Host, req Request) (op.JobResult, er
 	}
 	names, room := newNamer(), host.OutputLimit
 	for i, output := range report.Outputs {
-		name := names.claim(output.Name)
+		name := names.claim(tool.Rename(req.OutputName, output.Name, i+1, len(report.Outputs)))
 		file := op.FileInfo{Name: name, Path: filepath.Join(req.Out, strconv.Itoa(i+1)+tool.Ext(name))}
 		err := take(host.Scratch, output.File, &file)
 		result.Files = append(result.Files, file)
@@ -54,7 +54,11 @@ func collect(report *tool.Report, host tool.Host, req Request) (op.JobResult, er
 			outputs[output.Input] = append(outputs[output.Input], i)
 		}
 		for i, text := range report.Texts {
-			req.Extracted(Extract{Input: text.Input, Outputs: outputs[text.Input], Text: texts[i]})
+			extract := Extract{Input: text.Input, Text: texts[i]}
+			if !text.Own {
+				extract.Outputs = outputs[text.Input]
+			}
+			req.Extracted(extract)
 		}
 	}
 	for _, failure := range report.Failures {

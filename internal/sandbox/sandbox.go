@@ -57,6 +57,8 @@ type Request struct {
 	// Out is an empty folder for the outputs. They are moved there when the run
 	// has ended, at no cost if it is on the file system of Scratch.
 	Out string
+	// OutputName, if not empty, names the outputs; see [tool.Rename].
+	OutputName string
 	// Timeout is the time limit; zero means none.
 	Timeout time.Duration
 	// Progress, if not nil, is called with rising values from 0 to 1, one call

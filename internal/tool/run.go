@@ -87,6 +87,19 @@ func (r *Run) Copy(path, name string) error { return copyFile(path, r.Output(nam
 // AddText adds to the result's text, after a blank line if it has some already.
 func (r *Run) AddText(text string) { r.add(Report{Texts: []Text{{Input: r.ref, Body: text}}}) }
 
+// AddOwnText is [Run.AddText] for a text that is only the input's and not that of its
+// outputs, as a mail's is not its attachment's.
+func (r *Run) AddOwnText(text string) {
+	r.add(Report{Texts: []Text{{Input: r.ref, Body: text, Own: true}}})
+}
+
+// Aside returns a run whose outputs, text and warnings do not join this one's, for a
+// step that is another tool's work. Its outputs are scratch files.
+func (r *Run) Aside() *Run { return &Run{host: r.host, serial: r.serial, progress: r.Progress} }
+
+// PathOf returns where an output of a run made by [Run.Aside] can be read.
+func (r *Run) PathOf(o Output) string { return filepath.Join(r.host.Scratch, o.File) }
+
 // Warnf adds a sentence to the result's warnings. Within [Each] the input's name
 // is put before it, unless the sentence has that in quotes.
 func (r *Run) Warnf(format string, args ...any) {
@@ -96,6 +109,9 @@ func (r *Run) Warnf(format string, args ...any) {
 	}
 	r.add(Report{Warnings: []string{warning}})
 }
+
+// Relay adds a warning of a run made by [Run.Aside], as it is.
+func (r *Run) Relay(warning string) { r.add(Report{Warnings: []string{warning}}) }
 
 // Progress says how much of the run is done, from 0 to 1. Within [Each] it is
 // about the one input. It is cheap to call often, and values that are out of
@@ -136,6 +152,8 @@ type Report struct {
 // caller gave it, within [Each].
 type Text struct {
 	Input, Body string
+	// Own means that the input's outputs do not hold the text.
+	Own bool `json:",omitempty"`
 }
 
 // An Output is a file directly in the scratch folder, and the user's name for it.

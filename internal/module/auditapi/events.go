@@ -41,7 +41,7 @@ func events(r *handler.Request) handler.Listing[AuditEvent] {
 			if err != nil {
 				return e, err
 			}
-			if e.RequestID = audit.RequestOf(e.ID); guard != "" && !r.May(guard) {
+			if e.RequestID = audit.RequestOf(e.ID); !r.Sees(guard, e.AccountID) {
 				e.Before, e.After, e.Redacted = nil, nil, true
 			}
 			return e, nil

@@ -4,6 +4,7 @@ import (
 	"context"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/file"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 )
@@ -21,12 +22,12 @@ func (m module) attach() *op.Operation {
 		Summary:     "Attach a file of yours to a record.",
 		Description: "The file then never expires, and whoever may read the record and holds files:read may read it. Attaching it again changes nothing.",
 		Example:     exampleAttachment, Errors: []fault.Code{fault.NotFound, fault.ResourceNotFound}, Everyday: true,
-	}, func(ctx context.Context, tx *handler.Tx, in attachment) (op.FileInfo, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in attachment) (file.Info, error) {
 		f, err := m.store.Own(ctx, tx, in.ID)
 		if err == nil {
 			err = m.store.Attach(ctx, tx, &f, in.RecordID)
 		}
-		return f.FileInfo, err
+		return f.Info, err
 	})
 }
 
@@ -36,11 +37,11 @@ func (m module) detach() *op.Operation {
 		Summary:     "Take a file off a record.",
 		Description: "The file itself stays with its owner. Detaching a file that is not attached changes nothing.",
 		Example:     exampleAttachment, Errors: []fault.Code{fault.NotFound, fault.ResourceNotFound}, Destructive: true,
-	}, func(ctx context.Context, tx *handler.Tx, in attachment) (op.FileInfo, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in attachment) (file.Info, error) {
 		f, err := m.store.Get(ctx, tx.Request, tx.DB.Handle, in.ID)
 		if err == nil {
 			err = m.store.Detach(ctx, tx, f, in.RecordID)
 		}
-		return f.FileInfo, err
+		return f.Info, err
 	})
 }

@@ -17,11 +17,11 @@ const (
 )
 
 // Operations returns the operations on files.
-func Operations(store *file.Store, signer *auth.Service) []*op.Operation {
+func Operations(store *file.Store, signer *auth.Service, reader *Reader) []*op.Operation {
 	m := module{store, signer}
 	return []*op.Operation{
-		m.upload(), m.create(), m.get(), m.list(), m.download(), m.keep(), m.delete(), m.attach(), m.detach(),
-		m.uploadURL(), m.downloadURL(),
+		m.upload(), m.create(), m.get(), m.list(), m.update(), reader.read(store), m.download(), m.keep(),
+		m.delete(), m.restore(), m.purge(), m.attach(), m.detach(), m.uploadURL(), m.downloadURL(),
 	}
 }
 
@@ -49,18 +49,12 @@ func (m module) get() *op.Operation {
 }
 
 func (m module) list() *op.Operation {
-	type input struct {
-		RecordID string `json:"record_id" is:"max=100" doc:"List the files attached to this record."`
-		handler.Paging
-	}
 	return handler.Query(op.Spec{
 		ID: "files.list", Route: "GET /v1/files", Scope: op.Files.Read(), OrScope: op.ToolsRun,
-		Summary:     "List your files, or those attached to a record, newest first.",
+		Summary:     "List or search your files and the shared ones, or those attached to a record.",
 		Description: "An admin's list has all of the workspace's files.",
-		Example:     `{"limit": 20}`, Errors: []fault.Code{fault.ResourceNotFound},
-	}, func(ctx context.Context, r *handler.Request, in input) (op.Page[op.FileInfo], error) {
-		return m.store.List(ctx, r, in.Paging, in.RecordID)
-	})
+		Example:     `{"query": "invoice", "limit": 20}`, Errors: []fault.Code{fault.ResourceNotFound},
+	}, m.store.List)
 }
 
 func (m module) download() *op.Operation {
@@ -90,30 +84,11 @@ func (m module) keep() *op.Operation {
 		Summary:     "Keep a file that would otherwise be deleted at its expires_at.",
 		Description: "Attached files, and uploads that were given no expiry, are kept already.",
 		Example:     example, Errors: []fault.Code{fault.NotFound},
-	}, func(ctx context.Context, tx *handler.Tx, in byID) (op.FileInfo, error) {
+	}, func(ctx context.Context, tx *handler.Tx, in byID) (file.Info, error) {
 		f, err := m.store.Own(ctx, tx, in.ID)
 		if err == nil {
 			err = file.Keep(ctx, tx, &f)
 		}
-		return f.FileInfo, err
-	})
-}
-
-func (m module) delete() *op.Operation {
-	type deletion struct {
-		ID      string `json:"id"`
-		Deleted bool   `json:"deleted"`
-	}
-	return handler.Mutation(op.Spec{
-		ID: "files.delete", Route: "DELETE /v1/files/{id}", Scope: op.Files.Write(), OrScope: op.ToolsRun,
-		Summary:     "Delete a file for good, also from the records that it is attached to.",
-		Description: "This cannot be undone. A file that an unfinished job needs cannot be deleted.",
-		Example:     example, Errors: []fault.Code{fault.NotFound, fault.Conflict}, Destructive: true,
-	}, func(ctx context.Context, tx *handler.Tx, in byID) (deletion, error) {
-		f, err := m.store.Own(ctx, tx, in.ID)
-		if err != nil {
-			return deletion{}, err
-		}
-		return deletion{ID: f.ID, Deleted: true}, m.store.Delete(ctx, tx, f)
+		return f.Info, err
 	})
 }

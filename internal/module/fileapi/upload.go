@@ -48,7 +48,7 @@ func (m module) upload() *op.Operation {
 			f.ExpiresAt = r.Now.Add(time.Duration(in.ExpiresInSeconds) * time.Second)
 		}
 		return f, err
-	}, add)
+	}, m.add)
 }
 
 func (m module) receive(ctx context.Context, r *handler.Request, in named, body io.Reader) (file.File, error) {
@@ -69,9 +69,9 @@ func (m module) receive(ctx context.Context, r *handler.Request, in named, body 
 	return f, nil
 }
 
-func add(ctx context.Context, tx *handler.Tx, f file.File) (op.FileInfo, error) {
-	err := file.Add(ctx, tx, &f)
-	return f.FileInfo, err
+func (m module) add(ctx context.Context, tx *handler.Tx, f file.File) (file.Info, error) {
+	err := m.store.Add(ctx, tx, &f)
+	return f.Info, err
 }
 
 type inline struct {
@@ -94,7 +94,7 @@ func (m module) create() *op.Operation {
 			return file.File{}, fault.InvalidFields(*problem)
 		}
 		return m.receive(ctx, r, in.named, bytes.NewReader(content))
-	}, add)
+	}, m.add)
 }
 
 func (in inline) content() (content []byte, problem *fault.FieldError) {

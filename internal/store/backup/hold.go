@@ -74,7 +74,7 @@ func (s Store) hold(ctx context.Context) (release func(), err error) {
 // What it cannot is left to the sweep.
 func (s Store) deleteSpared(ctx context.Context, began time.Time) {
 	// A file is marked a little before its blob would go, and by another clock.
-	keys, _ := db.All(ctx, s.DB.Global(), db.Column[string], `SELECT blob_key FROM files WHERE deleted_at > ?`, began.Add(-10*time.Second))
+	keys, _ := db.All(ctx, s.DB.Global(), db.Column[string], `SELECT blob_key FROM files WHERE deleted_at > ? AND restorable_until IS NULL`, began.Add(-10*time.Second))
 	for _, key := range keys {
 		if Guard(s.Blobs, s.DB).Delete(ctx, key) != nil {
 			return

@@ -1,0 +1,5 @@
+//go:build !linux && !darwin
+
+package file
+
+func (*Store) diskIsFull() bool { return false }

@@ -25,7 +25,7 @@ func (m module) update() *op.Operation {
 		ID: "files.update", Route: "PATCH /v1/files/{id}", Scope: op.Files.Write(), OrScope: op.ToolsRun,
 		Summary:     "Rename a file of yours, tag it, or share it with the workspace.",
 		Description: "Only the fields given change. The name and the tags are searched.",
-		Example:     `{"id": "` + exampleID + `", "name": "Lease 2027.pdf", "tags": ["contract"]}`, Errors: []fault.Code{fault.NotFound},
+		Example:     `{"id": "` + exampleID + `", "name": "Lease 2027.pdf", "tags": ["contract"]}`, Errors: []fault.Code{fault.NotFound}, Destructive: true,
 	}, func(ctx context.Context, tx *handler.Tx, in update) (file.Info, error) {
 		before, err := m.store.Own(ctx, tx, in.ID)
 		if err != nil {

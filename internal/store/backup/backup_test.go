@@ -164,7 +164,7 @@ func TestABackupShowsOneMoment(t *testing.T) {
 
 		store := s.Store()
 		store.Blobs = interrupted{store.Blobs, sync.OnceFunc(func() {
-			owner.Do("files.delete", `{"id":%q}`, doomed)
+			owner.Do("files.purge", `{"id":%q}`, doomed)
 			owner.Do("contacts.create", `{"name":"Too late"}`)
 		})}
 		var archive bytes.Buffer

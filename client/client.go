@@ -86,7 +86,7 @@ func Items[T any](ctx context.Context, c *Client, operation string, args any) it
 					return
 				}
 			}
-			if page.NextCursor == "" {
+			if page.NextCursor == "" || len(items) == 0 && operation == "changes.list" { // a feed always has a cursor
 				return
 			}
 		}

@@ -19,6 +19,7 @@ import (
 	"github.com/bureauhq/bureau/internal/module/admin"
 	"github.com/bureauhq/bureau/internal/module/auditapi"
 	"github.com/bureauhq/bureau/internal/module/catalogapi"
+	"github.com/bureauhq/bureau/internal/module/changeapi"
 	"github.com/bureauhq/bureau/internal/module/fileapi"
 	"github.com/bureauhq/bureau/internal/module/jobapi"
 	"github.com/bureauhq/bureau/internal/module/modelapi"
@@ -84,6 +85,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		modelapi.Operations(c.path("models"), c.ModelMirror),
 		catalogapi.Operations(),
 		auditapi.Operations(),
+		changeapi.Feed{Log: log, Auth: callers, Catalogs: kinds, Draining: jobs.Draining}.Operations(),
 		hooks.Operations(),
 		admin.Operations(callers),
 		oauth.Operations(callers, log, guard, c.Logger),

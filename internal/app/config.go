@@ -42,6 +42,7 @@ type Config struct {
 
 	MaxRequests               int
 	ClientTimeout, RequestTTL time.Duration
+	ChangeTTL                 time.Duration
 	MetricsListen             string
 	// ReplaceKey lets a server start on a database that was used with another key.
 	ReplaceKey bool
@@ -58,6 +59,7 @@ func Defaults() Config {
 		Listen: defaultListen, RateLimit: 6000, MaxUpload: 5 << 30, Workers: job.DefaultWorkers(),
 		Jobs:        job.Limits{Timeout: job.DefaultTimeout, OutputTTL: job.DefaultOutputTTL, Backlog: job.DefaultBacklog, Lease: job.DefaultLease},
 		MaxRequests: dispatch.DefaultMaxRequests, ClientTimeout: 30 * time.Second, RequestTTL: audit.DefaultRequestTTL,
+		ChangeTTL:      audit.DefaultChangeTTL,
 		DatabaseLimits: db.Limits{Writers: db.DefaultWriters, Timeout: db.DefaultTimeout},
 		Logger:         slog.New(slog.DiscardHandler),
 	}
@@ -106,6 +108,7 @@ func (c *Config) serveFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&c.MetricsListen, "metrics-listen", "", "A private `ADDRESS` on which to serve Prometheus metrics.")
 	flags.BoolVar(&c.ReplaceKey, "replace-key", false, "Make this node's instance key the database's, when the old one is lost.")
 	flags.DurationVar(&c.RequestTTL, "request-ttl", c.RequestTTL, "How long a stored request can be traced.")
+	flags.DurationVar(&c.ChangeTTL, "change-ttl", c.ChangeTTL, "How long a change stays in the feed.")
 	flags.DurationVar(&c.Jobs.OutputTTL, "output-ttl", c.Jobs.OutputTTL, "How long a job's outputs last, unless they are attached or kept.")
 	flags.StringVar(&c.ModelMirror, "model-mirror", c.ModelMirror, "The `URL` of a folder that serves the OCR models. By default Tesseract's own, on GitHub.")
 	flags.StringVar(&c.WebhookAllow, "webhook-allow", "", "Private `NETWORKS` that webhooks and OAuth clients' metadata URLs may lead to, such as 10.0.0.0/8.")
@@ -126,6 +129,7 @@ func (c *Config) check() error {
 		"--db-readers must be at least 4":      c.DatabaseLimits.Readers == 0 || c.DatabaseLimits.Readers >= db.MinReaders,
 		"--db-writers must be above 0":         c.DatabaseLimits.Writers > 0,
 		"--request-ttl must be above 0":        c.RequestTTL > 0,
+		"--change-ttl must be above 0":         c.ChangeTTL > 0,
 		"--output-ttl must be above 0":         c.Jobs.OutputTTL >= time.Millisecond,
 	} {
 		if !ok {

@@ -90,6 +90,9 @@ func (a *App) scheduleChores() {
 	q.Background.Every(24*time.Hour, "files.sweep", at(q.Files.Sweep))
 	q.Background.Every(time.Hour, "jobs.prune", at(q.Prune))
 	q.Background.Every(time.Hour, "access.prune", at(a.PruneAccess))
+	q.Background.Every(10*time.Minute, "changes.prune", func(ctx context.Context) error {
+		return a.Audit.PruneChanges(ctx, time.Now().Add(-a.config.ChangeTTL))
+	})
 	q.Background.Every(10*time.Minute, "history.prune", func(ctx context.Context) error {
 		return a.Audit.Prune(ctx, time.Now(), a.config.RequestTTL)
 	})

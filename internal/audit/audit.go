@@ -14,7 +14,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/lib/rate"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -32,12 +35,16 @@ type Log struct {
 
 	failures *rate.Limiter
 	counts   counts
+	commits  commits
 }
 
 // New returns the log of a database.
 func New(d *db.DB, logger *slog.Logger, listeners ...Listener) *Log {
 	return &Log{db: d, logger: logger, listeners: listeners, failures: rate.New(time.Minute)}
 }
+
+// Listen adds a listener. It must not be called once the log is in use.
+func (l *Log) Listen(listener Listener) { l.listeners = append(l.listeners, listener) }
 
 // Write runs fn in a transaction on the request's workspace, under the rules of
 // [db.DB.Write], and stores in it the changes that fn records.
@@ -50,6 +57,7 @@ func (l *Log) Write(ctx context.Context, r *handler.Request, fn func(*handler.Tx
 		if err := appendChanges(ctx, tx); err != nil {
 			return err
 		}
+		inner.AfterCommit(func() { l.commits.announce(inner.Workspace()) })
 		for _, listen := range l.listeners {
 			if err := listen(ctx, tx); err != nil {
 				return err
@@ -60,37 +68,67 @@ func (l *Log) Write(ctx context.Context, r *handler.Request, fn func(*handler.Tx
 }
 
 const (
-	eventRow    = `(:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
+	eventRow    = `(:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
 	insertEvent = `INSERT INTO audit_events (workspace_id, id, account_id, credential_id, interface, operation,
-	type, subject_id, guard, before_state, after_state, created_at) VALUES ` + eventRow
+	type, subject_id, guard, before_state, after_state, created_at, delayed) VALUES ` + eventRow
+
+	insertChange = `INSERT INTO changes (workspace_id, position, event_id, type, version, created_at) VALUES `
+	ticketedRow  = `(:workspace, nextval('change_tickets'), ?, ?, ?, ?)`
+	// numberedRow goes behind any tickets that a backup from PostgreSQL has brought.
+	numberedRow = `(:workspace, 1 + coalesce((SELECT max(position) FROM changes WHERE workspace_id = :workspace AND position < 0),
+		(SELECT max(position) FROM changes WHERE workspace_id = :workspace), 0), ?, ?, ?, ?)`
+
 	// eventsAtOnce is how many changes share a round trip to PostgreSQL, when a
 	// transaction has that many.
 	eventsAtOnce = 25
 )
 
+// appendChanges stores the transaction's changes in the log and in the feed.
 func appendChanges(ctx context.Context, tx *handler.Tx) error {
 	place, err := lastPlace(ctx, tx)
 	if err != nil {
 		return err
 	}
+	var delayed any // one event speaks for its transaction
+	if ids.Floor("req", tx.Now.Add(-maxSkew)) > tx.ID {
+		delayed = true
+	}
+	now := db.Now() // a long job's request is much older than its changes
 	for left := tx.Changes; len(left) > 0; {
 		n := 1
 		if len(left) >= eventsAtOnce && tx.DB.Dialect() == db.PostgreSQL {
 			n = eventsAtOnce
 		}
-		var args []any
+		var events, changes []any
 		for _, c := range left[:n] {
 			place++
-			args = append(args, eventID(tx.ID, place), tx.Caller.AccountID, tx.Caller.CredentialID, string(tx.Origin.Interface), tx.Operation.ID,
-				c.Type, orNull(c.SubjectID), orNull(c.Guard), orNull(c.Before), orNull(c.After), tx.Now)
+			id, version := eventID(tx.ID, place), versionOf(c.After)
+			events = append(events, id, tx.Caller.AccountID, tx.Caller.CredentialID, string(tx.Origin.Interface), tx.Operation.ID,
+				c.Type, orNull(c.SubjectID), orNull(c.Guard), orNull(c.Before), orNull(c.After), tx.Now, delayed)
+			changes, delayed = append(changes, id, c.Type, version, now), nil
 		}
-		if err := tx.DB.Exec(ctx, insertEvent+strings.Repeat(", "+eventRow, n-1), args...); err != nil {
+		if err := insert(ctx, tx.DB, n, events, changes); err != nil {
 			return err
 		}
 		left = left[n:]
 	}
 	return nil
 }
+
+func insert(ctx context.Context, tx *db.Tx, n int, events, changes []any) error {
+	if tx.Dialect() == db.PostgreSQL {
+		return tx.Exec(ctx, `WITH logged AS (`+insertEvent+strings.Repeat(", "+eventRow, n-1)+`) `+
+			insertChange+ticketedRow+strings.Repeat(", "+ticketedRow, n-1), append(events, changes...)...)
+	}
+	if err := tx.Exec(ctx, insertEvent, events...); err != nil {
+		return err
+	}
+	// It only seeks, though its plan looks like one that is worth watching.
+	return tx.Exec(db.WithoutTimeout(context.WithoutCancel(ctx)), insertChange+numberedRow, changes...)
+}
+
+// versionOf returns the version in a subject's state, or 0.
+func versionOf(state json.RawMessage) int64 { return gjson.GetBytes(state, "version").Int() }
 
 // lastPlace returns how many changes the request has stored before. A request that
 // has several transactions makes them one at a time.

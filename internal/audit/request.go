@@ -80,7 +80,7 @@ func (l *Log) Finish(ctx context.Context, r *Request, keep bool) {
 			Code fault.Code `json:"code"`
 		}{r.Err.Code})
 		return tx.Exec(ctx, insertEvent, eventID(r.ID, 0), r.Account, r.Credential, string(r.Interface), r.Operation,
-			Refused, nil, nil, nil, string(why), r.Began)
+			Refused, nil, nil, nil, string(why), r.Began, nil)
 	})
 	if err != nil {
 		l.logger.WarnContext(ctx, "cannot store a request", "request_id", r.ID, "error", err)

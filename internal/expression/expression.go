@@ -18,6 +18,7 @@ package expression
 import (
 	"cmp"
 	"encoding/json"
+	"slices"
 	"time"
 
 	"github.com/tidwall/gjson"
@@ -94,4 +95,13 @@ func (x *Expression) JSON(values json.RawMessage) (json.RawMessage, error) {
 
 func (x *Expression) evaluator(values json.RawMessage) *evaluator {
 	return &evaluator{root: gjson.ParseBytes(values), zone: x.zone, path: x.path}
+}
+
+// Uses reports whether the expression reads one of its scope's names.
+func (x *Expression) Uses(name string) bool {
+	var uses func(*node) bool
+	uses = func(n *node) bool {
+		return n.op == opMember && n.args[0].op == opRoot && n.yields.Name == name || slices.ContainsFunc(n.args, uses)
+	}
+	return uses(x.root)
 }

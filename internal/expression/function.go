@@ -90,7 +90,7 @@ func (c *checker) shifted(at span, name string, args []ast.Node) *node {
 	if len(args) == 1 {
 		at = spanOf(args[0])
 		if text, ok := args[0].(*ast.StringNode); ok {
-			if t, ok := shift(c.now().In(c.zone()), text.Value, name == "ago"); ok {
+			if t, ok := Shift(c.now().In(c.zone()), text.Value, name == "ago"); ok {
 				return constant(at, t)
 			}
 		}
@@ -98,9 +98,9 @@ func (c *checker) shifted(at span, name string, args []ast.Node) *node {
 	return c.fail(at, `%s() takes a whole number with one of s, m, h, d, w, mo and y, such as "30d"`, name)
 }
 
-// shift moves a time by a period. Days and longer keep the time on the clock, and
+// Shift moves a time by a period such as "30d". Days and longer keep the time on the clock, and
 // a month too short for the day gives its last.
-func shift(t time.Time, by string, back bool) (time.Time, bool) {
+func Shift(t time.Time, by string, back bool) (time.Time, bool) {
 	parts := period.FindStringSubmatch(by)
 	if parts == nil {
 		return t, false

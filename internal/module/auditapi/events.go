@@ -55,6 +55,7 @@ type eventFilter struct {
 	Account   string `json:"account" is:"max=100" doc:"Only those of the account with this id or username."`
 	Operation string `json:"operation" is:"max=100" doc:"Only those made by this operation, such as contacts.update."`
 	Type      string `json:"type" is:"max=100" doc:"Only those of this type, such as contact.deleted."`
+	audit.Period
 	handler.Paging
 }
 
@@ -79,7 +80,11 @@ func findEvents(ctx context.Context, r *handler.Request, in eventFilter) (op.Pag
 		l.Where(`id > ? AND id < ?`, first, last)
 	}
 	if in.Account != "" {
-		l.Where(ofAccount, in.Account, in.Account)
+		id, err := accountID(ctx, r, in.Account)
+		if err != nil {
+			return op.Page[AuditEvent]{}, err
+		}
+		l.Where(`account_id = ?`, id)
 	}
 	if in.Operation != "" {
 		l.Where(`operation = ?`, in.Operation)
@@ -87,5 +92,10 @@ func findEvents(ctx context.Context, r *handler.Request, in eventFilter) (op.Pag
 	if in.Type != "" {
 		l.Where(`type = ?`, in.Type)
 	}
+	period, args, err := in.Events(ctx, r)
+	if err != nil {
+		return op.Page[AuditEvent]{}, err
+	}
+	l.Where(period, args...)
 	return handler.List(ctx, r.DB, in.Paging, l)
 }

@@ -135,7 +135,9 @@ func traceOf(ctx context.Context, r *handler.Request, stored audit.Request) (t T
 
 func listRequests() *op.Operation {
 	type input struct {
-		Failed bool `json:"failed" doc:"List only the requests that failed."`
+		Failed  bool   `json:"failed" doc:"List only the requests that failed."`
+		Account string `json:"account" is:"max=100" doc:"Only those of the account with this id or username."`
+		audit.Period
 		handler.Paging
 	}
 	return handler.Query(op.Spec{
@@ -152,9 +154,24 @@ func listRequests() *op.Operation {
 		if in.Failed {
 			l.Where(`error IS NOT NULL`)
 		}
-		if !r.Caller.Holds(op.AuditRead) {
-			l.Where(`account_id = ?`, r.Caller.AccountID)
+		if in.Account == "" && !r.Caller.Holds(op.AuditRead) {
+			in.Account = "me"
 		}
+		if in.Account != "" {
+			id, err := accountID(ctx, r, in.Account)
+			if err == nil && id != r.Caller.AccountID && !r.Caller.Holds(op.AuditRead) {
+				err = fault.NeedsScope(string(op.AuditRead))
+			}
+			if err != nil {
+				return op.Page[RequestEvent]{}, err
+			}
+			l.Where(`account_id = ?`, id)
+		}
+		period, args, err := in.Requests(r)
+		if err != nil {
+			return op.Page[RequestEvent]{}, err
+		}
+		l.Where(period, args...)
 		page, err := handler.List(ctx, r.DB, in.Paging, l)
 		if err != nil {
 			return op.Page[RequestEvent]{}, err

@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"net/http"
 	"net/url"
@@ -30,6 +31,7 @@ func (m *Module) create() *op.Operation {
 	type input struct {
 		URL         string   `json:"url" is:"required,format=uri,max=2000" doc:"Where events are posted. Its address must be public, unless the operator allows it."`
 		Events      []string `json:"events" is:"required,max=200" doc:"The event types to send. You must be able to read what each is about."`
+		If          string   `json:"if" is:"max=10000" doc:"Send only the events that meet this expression, such as after.stage == 'won' and before.stage != 'won'."`
 		Description string   `json:"description" is:"max=500" doc:"What the webhook is for."`
 	}
 	return m.withEventTypes(handler.Mutation(op.Spec{
@@ -38,12 +40,12 @@ func (m *Module) create() *op.Operation {
 		Description: "An event has the id of what changed, not its data. The answer has the secret that signs events, which is shown only once.",
 		Example:     `{"url": "https://example.com/bureau", "events": ["job.failed"]}`, Errors: []fault.Code{fault.Conflict},
 	}, func(ctx context.Context, tx *handler.Tx, in input) (WebhookWithSecret, error) {
-		w := Webhook{ID: ids.New("whk"), URL: in.URL, Description: in.Description, Enabled: true, CreatedAt: tx.Now}
+		w := Webhook{ID: ids.New("whk"), URL: in.URL, If: in.If, Description: in.Description, Enabled: true, CreatedAt: tx.Now}
 		w.setMaker(tx.Caller)
 		if err := m.subscribe(tx, &w, in.Events); err != nil {
 			return WebhookWithSecret{}, err
 		}
-		if err := checkURL(w.URL); err != nil {
+		if err := cmp.Or(checkURL(w.URL), m.checkCondition(tx.Request, w)); err != nil {
 			return WebhookWithSecret{}, err
 		}
 		if err := checkRoom(ctx, tx.DB); err != nil {
@@ -56,9 +58,9 @@ func (m *Module) create() *op.Operation {
 		record(tx, "created", w.ID, nil, &w)
 		tx.DB.AfterCommit(awaitListeners)
 		return shown, tx.DB.Exec(ctx, `INSERT INTO webhooks
-			(id, workspace_id, account_id, by_admin, url, description, events, enabled, secret, created_at, maker_id, credential_id)
-			VALUES (?, :workspace, ?, ?, ?, ?, ?, TRUE, ?, ?, ?, ?)`,
-			w.ID, w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), sealed, w.CreatedAt, w.MakerID, w.CredentialID)
+			(id, workspace_id, account_id, by_admin, url, description, events, only_if, enabled, secret, created_at, maker_id, credential_id)
+			VALUES (?, :workspace, ?, ?, ?, ?, ?, ?, TRUE, ?, ?, ?, ?)`,
+			w.ID, w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), w.If, sealed, w.CreatedAt, w.MakerID, w.CredentialID)
 	}))
 }
 
@@ -111,9 +113,10 @@ type updateInput struct {
 	byID
 	URL         *string  `json:"url" is:"format=uri,max=2000" doc:"Where events are posted, including those that are still pending."`
 	Events      []string `json:"events" is:"min=1,max=200" doc:"The event types to send, in place of the present ones. Pending events of other types are dropped."`
+	If          *string  `json:"if" is:"max=10000" doc:"Send only the events that meet this expression, such as after.stage == 'won' and before.stage != 'won'."`
 	Description *string  `json:"description" is:"max=500" doc:"What the webhook is for."`
 	Enabled     *bool    `json:"enabled" doc:"While false, no event is queued and those already queued wait."`
-	Clear       []string `json:"clear" is:"option,enum=description" doc:"The fields to empty."`
+	Clear       []string `json:"clear" is:"option,enum=description|if" doc:"The fields to empty."`
 }
 
 func (m *Module) update() *op.Operation {
@@ -136,6 +139,11 @@ func (m *Module) update() *op.Operation {
 				return Webhook{}, err
 			}
 		}
+		if in.If != nil || in.Events != nil {
+			if err := m.checkCondition(tx.Request, w); err != nil {
+				return Webhook{}, err
+			}
+		}
 		if w.Enabled {
 			w.DisabledReason = ""
 		}
@@ -143,9 +151,9 @@ func (m *Module) update() *op.Operation {
 			w.setMaker(tx.Caller)
 		}
 		record(tx, "updated", w.ID, &before, &w)
-		return w, tx.DB.Exec(ctx, `UPDATE webhooks SET account_id = ?, by_admin = ?, url = ?, description = ?, events = ?, enabled = ?,
+		return w, tx.DB.Exec(ctx, `UPDATE webhooks SET account_id = ?, by_admin = ?, url = ?, description = ?, events = ?, only_if = ?, enabled = ?,
 			disabled_reason = ?, maker_id = ?, credential_id = ? WHERE workspace_id = :workspace AND id = ?`,
-			w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), w.Enabled, w.DisabledReason, w.MakerID, w.CredentialID, w.ID)
+			w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), w.If, w.Enabled, w.DisabledReason, w.MakerID, w.CredentialID, w.ID)
 	}))
 }
 
@@ -159,8 +167,14 @@ func (in updateInput) applyTo(w Webhook) Webhook {
 	if in.Enabled != nil {
 		w.Enabled = *in.Enabled
 	}
-	if len(in.Clear) > 0 {
+	if in.If != nil {
+		w.If = *in.If
+	}
+	if slices.Contains(in.Clear, "description") {
 		w.Description = ""
+	}
+	if slices.Contains(in.Clear, "if") {
+		w.If = ""
 	}
 	return w
 }

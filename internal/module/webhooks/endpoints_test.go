@@ -86,3 +86,28 @@ func TestWebhooksAreCheckedLimitedAndDeleted(t *testing.T) {
 		owner.Do("webhooks.create", create, url, 20)
 	})
 }
+
+func TestAConditionChoosesTheEvents(t *testing.T) {
+	each(t, func(t *testing.T, owner apptest.Client) {
+		create := `{"url":"` + newReceiver(t).url + `","events":%s,"if":%q}`
+		e := owner.Invalid("if", "webhooks.create", create, `["deal.*"]`, `after.stgae = "won"`)
+		if got := e.FieldErrors[0].Suggestion; got != `after.stage == "won"` {
+			t.Errorf("it suggests %s", got)
+		}
+		owner.Invalid("if", "webhooks.create", create, `["deal.*","task.*"]`, `after.stage == "won"`)
+		owner.Invalid("if", "webhooks.create", create, `["job.*"]`, `after.tool == "x"`)
+
+		_, webhook := subscribe(t, owner, `["deal.*"]`)
+		owner.Do("webhooks.update", `{"id":%q,"if":%q}`, webhook.ID(), `after.stage == "won" and before.stage != "won" and account_id == me()`)
+		owner.Invalid("if", "webhooks.update", `{"id":%q,"events":["task.created"]}`, webhook.ID())
+		deal := owner.Do("deals.create", `{"name":"Renewal"}`).ID()
+		won := owner.Do("deals.update", `{"id":%q,"stage":"won"}`, deal)
+		owner.Do("deals.update", `{"id":%q,"notes":"Signed"}`, deal)
+		owner.System().Do("deals.create", `{"name":"Another's","stage":"won"}`)
+		owner.Do("webhooks.deliveries", `{"id":%q}`, webhook.ID()).Want("*.request_id", won.RequestID)
+
+		owner.Do("webhooks.update", `{"id":%q,"clear":["if"]}`, webhook.ID()).Want("if", "")
+		owner.Do("deals.delete", `{"id":%q}`, deal)
+		owner.Do("webhooks.deliveries", `{"id":%q}`, webhook.ID()).Want("*.type", "deal.deleted|deal.updated")
+	})
+}

@@ -6,6 +6,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bureauhq/bureau/internal/expression"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
@@ -32,8 +33,9 @@ func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
 	}
 	for _, w := range endpoints {
 		var deliveries []Delivery
+		s := &sieve{Webhook: w, tx: tx, compiled: map[string]*expression.Expression{}}
 		for _, change := range tx.Changes {
-			if subject, known := m.subject(change.Type); known && w.wants(subject, change.Type, tx.Caller.AccountID) {
+			if subject, known := m.subject(change.Type); known && w.wants(subject, change.Type, tx.Caller.AccountID) && m.passes(ctx, s, subject, change) {
 				deliveries = append(deliveries, newDelivery(tx, w, change))
 			}
 		}

@@ -17,6 +17,7 @@ type Webhook struct {
 	URL            string    `json:"url"`
 	Description    string    `json:"description"`
 	Events         []string  `json:"events"`
+	If             string    `json:"if,omitempty" doc:"The condition that an event must meet."`
 	Enabled        bool      `json:"enabled" doc:"While false, no event is queued and those already queued wait."`
 	DisabledReason string    `json:"disabled_reason,omitempty" doc:"Why Bureau turned it off, if it did."`
 	MadeBy         string    `json:"made_by" doc:"The username of whoever made it, or last chose its URL or events or turned it on."`
@@ -29,12 +30,12 @@ type Webhook struct {
 	byAdmin bool
 }
 
-const selectWebhooks = `SELECT id, url, description, events, enabled, created_at, account_id, by_admin,
+const selectWebhooks = `SELECT id, url, description, events, only_if, enabled, created_at, account_id, by_admin,
 		disabled_reason, maker_id, credential_id, (SELECT username FROM accounts a WHERE a.id = maker_id)
 	FROM webhooks WHERE workspace_id = :workspace`
 
 func scanWebhook(row db.Scanner) (w Webhook, err error) {
-	err = row.Scan(&w.ID, &w.URL, &w.Description, db.JSON(&w.Events), &w.Enabled, &w.CreatedAt, &w.account, &w.byAdmin,
+	err = row.Scan(&w.ID, &w.URL, &w.Description, db.JSON(&w.Events), &w.If, &w.Enabled, &w.CreatedAt, &w.account, &w.byAdmin,
 		&w.DisabledReason, &w.MakerID, &w.CredentialID, db.Null(&w.MadeBy))
 	return w, err
 }

@@ -99,7 +99,7 @@ func TestAConditionChoosesTheEvents(t *testing.T) {
 
 		_, webhook := subscribe(t, owner, `["deal.*"]`)
 		owner.Do("webhooks.update", `{"id":%q,"if":%q}`, webhook.ID(), `after.stage == "won" and before.stage != "won" and account_id == me()`)
-		owner.Invalid("if", "webhooks.update", `{"id":%q,"events":["task.created"]}`, webhook.ID())
+		owner.Invalid("if if", "webhooks.update", `{"id":%q,"events":["task.created"]}`, webhook.ID())
 		deal := owner.Do("deals.create", `{"name":"Renewal"}`).ID()
 		won := owner.Do("deals.update", `{"id":%q,"stage":"won"}`, deal)
 		owner.Do("deals.update", `{"id":%q,"notes":"Signed"}`, deal)

@@ -8,6 +8,7 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/repair"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
@@ -62,5 +63,5 @@ func (c *call) unknown() error {
 	case c.sent.Refusal != nil:
 		return c.sent.Refusal
 	}
-	return c.sent.Unknown(c.usable())
+	return repair.Unknown(c.sent, c.usable())
 }

@@ -87,7 +87,11 @@ func (p *Pipeline) Invoke(ctx context.Context, call op.Call) (result op.Result) 
 			result = c.finish(ctx, fault.Recovered(value))
 		}
 	}()
-	return c.finish(ctx, c.serve(ctx))
+	err := c.serve(ctx)
+	repaired := c.repaired(ctx, err)
+	result = c.finish(ctx, err)
+	result.Err = cmp.Or(repaired, result.Err)
+	return result
 }
 
 // Authenticate implements [op.Invoker].

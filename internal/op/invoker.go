@@ -123,16 +123,6 @@ func (c Call) Permit(o *Operation) error {
 	return nil
 }
 
-// Unknown returns the error for a call whose Name is that of no operation, with
-// the nearest names among those that its caller may use.
-func (c Call) Unknown(usable []*Operation) error {
-	names := make([]string, len(usable))
-	for i, o := range usable {
-		names[i] = o.Name()
-	}
-	return fault.NoOperation(c.Name, schema.Suggest(c.Name, names, 3))
-}
-
 // A Transfer is told what is being done with a file, such as "uploading", and
 // how much of that is done, from 0 to 1.
 type Transfer func(doing string, fraction float64)

@@ -11,6 +11,7 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/repair"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
@@ -69,7 +70,7 @@ func list(_ context.Context, r *handler.Request, in listInput) (op.Page[Operatio
 	if err != nil {
 		return page, err
 	}
-	found := search(usable(r), in.Query)
+	found := repair.Search(usable(r), in.Query)
 	found = found[min(skip, len(found)):]
 	if len(found) > in.Limit {
 		found, page.NextCursor = found[:in.Limit], cursor(skip+in.Limit)
@@ -88,7 +89,7 @@ func get(_ context.Context, r *handler.Request, in getInput) (OperationDetail, e
 	all := usable(r)
 	i := slices.IndexFunc(all, func(o *op.Operation) bool { return o.Name() == in.Name || o.ID == in.Name })
 	if i < 0 {
-		return OperationDetail{}, op.Call{Name: in.Name}.Unknown(all)
+		return OperationDetail{}, repair.Unknown(op.Call{Origin: r.Origin, Name: in.Name}, all)
 	}
 	o := all[i]
 	method, path := o.Endpoint()

@@ -18,6 +18,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/repair"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
@@ -112,6 +113,9 @@ func (s *Session) root(args []string) *cobra.Command {
 	root.SetHelpFunc(s.help)
 	root.SetGlobalNormalizationFunc(normalize)
 	root.SetFlagErrorFunc(func(command *cobra.Command, err error) error {
+		if words := command.Flags().Args(); isMenu(command) && len(words) > 0 {
+			return s.unknownCommand(command, words) // whose flags nobody can know
+		}
 		return misuse(command, "The flags could not be read: %v.", err)
 	})
 	s.globalFlags(root.PersistentFlags())
@@ -177,27 +181,24 @@ func (s *Session) asMenu(menu *cobra.Command) *cobra.Command {
 func (s *Session) unknownCommand(menu *cobra.Command, words []string) error {
 	path := strings.Fields(menu.CommandPath())[1:]
 	e := fault.NoSuch("command", strings.Join(append(path, words[0]), " "))
-	var near, all, meant []string
-	for _, command := range menu.Commands() {
-		near = append(near, command.Name())
-	}
-	for _, o := range s.program.Catalog.All() {
-		if group, verb := o.Command(); o.Offered(op.CLI) {
-			all = append(all, group+" "+verb)
+	typed := slices.Concat(path, words)
+	offered := slices.DeleteFunc(slices.Clone(s.program.Catalog.All()), func(o *op.Operation) bool { return !o.Offered(op.CLI) })
+	meant := repair.Commands(offered, typed[:min(2, len(typed))])
+	if meant == nil && len(path) == 0 {
+		var names []string
+		for _, command := range menu.Commands() {
+			names = append(names, command.Name())
 		}
-	}
-	for _, name := range schema.Suggest(words[0], near, 3) {
-		meant = append(meant, strings.Join(append(path, name), " "))
-	}
-	if meant == nil {
-		typed := append(path, words...)
-		meant = schema.Suggest(strings.Join(typed[:min(2, len(typed))], " "), all, 3)
+		meant = schema.Suggest(words[0], names, 3)
 	}
 	if meant == nil && len(path) == 0 && s.unasked != nil { // it may be one of the workspace's kinds
 		return s.unasked
 	}
 	if meant != nil {
 		return e.WithRemediation("Try 'bureau %s', or see '%s --help'.", strings.Join(meant, "' or 'bureau "), menu.CommandPath())
+	}
+	if len(path) > 0 {
+		return e.WithRemediation("Use one of %s; see '%s --help'.", menu.Short, menu.CommandPath())
 	}
 	return e.WithRemediation("See '%s --help' for the commands.", menu.CommandPath())
 }

@@ -142,3 +142,10 @@ func TestTheKnownNamesAreGivenOnce(t *testing.T) {
 		}
 	}
 }
+
+func TestALongNameIsCut(t *testing.T) {
+	e := fault.InvalidFields(fault.Field(strings.Repeat("é", 1000), "is not known"))
+	if got := e.FieldErrors[0].Field; got != strings.Repeat("é", 150)+"…" {
+		t.Errorf("the field is %q", got)
+	}
+}

@@ -44,6 +44,9 @@ func listCandidates(candidates []Candidate) string {
 // many more there are.
 const MaxFieldErrors = 100
 
+// maxPathBytes is how much of a path an error repeats, since an unknown name can be any length.
+const maxPathBytes = 300
+
 const (
 	fieldSubject = "This field "
 	notKnown     = "is not known"
@@ -126,6 +129,9 @@ func listed(fields []FieldError) []FieldError {
 	fields = slices.Clip(fields[:min(len(fields), MaxFieldErrors)])
 	var given []string
 	for i, f := range fields {
+		if len(f.Field) > maxPathBytes {
+			fields[i].Field = strings.ToValidUTF8(f.Field[:maxPathBytes], "") + "…"
+		}
 		switch {
 		case !f.Unknown() || f.Suggestion != "" || f.AllowedValues == nil:
 		case slices.Equal(f.AllowedValues, given):

@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
@@ -135,11 +136,10 @@ func (d *draft) takeFilter(m member) {
 	}
 }
 
-func (d *draft) problemAt(path string) *int {
-	for i, p := range d.problems {
-		if p.Field == path {
-			return &i
-		}
+// problemAt returns the call's problem at just that path, or nil.
+func (d *draft) problemAt(path string) *fault.FieldError {
+	if i := slices.IndexFunc(d.problems, func(p fault.FieldError) bool { return p.Field == path }); i >= 0 {
+		return &d.problems[i]
 	}
 	return nil
 }
@@ -244,7 +244,9 @@ func (d *draft) addFilters(at origin, found []condition) {
 	}
 	if !at.moved && at.path != root(at.path) && !d.wasSent(added[0]) {
 		d.flag(at, "is not a filter that can be used")
-		d.note(at).Suggestion = added[0]
+		if p := d.problemAt(at.path); p == nil || p.Suggestion == "" {
+			d.note(at).Suggestion = added[0]
+		}
 	}
 	if at.moved || !d.wasSent(added[0]) || d.problemAt(root(at.path)) != nil {
 		d.advise(at, "Write "+d.spell("filter", schema.Marshal(added))+".")
@@ -310,9 +312,6 @@ func (d *draft) operandValue(m member, path string, f *schema.Field) string {
 		item.Format = "" // a part of one will do
 	}
 	value, ok := d.value(m, item)
-	if ok && item.Format == schema.DateTime && d.wasSent(path+":"+m.value.Str) {
-		return m.value.Str
-	}
 	if ok {
 		if _, isValid := checked(item, json.RawMessage(m.value.Raw)); isValid && item.Format == schema.DateTime {
 			return m.value.Str // not in its canonical form, which would seem a correction

@@ -135,12 +135,8 @@ func (m *mender) input(given gjson.Result) {
 		return
 	}
 	d := m.draft(o, origin{}, given, problems)
-	if problems = m.annotate(problems); len(problems) > 0 && (e.Code == fault.ValidationFailed || e.Code == fault.InvalidInput && e.JobID == "" && d.refused) {
-		listed := o.Invalid(problems[0], problems[1:]...)
-		e.Message, e.Param, e.FieldErrors, e.Candidates = listed.Message, listed.Param, listed.FieldErrors, listed.Candidates
-		if e.FieldErrors == nil && problems[0].Hint != "" { // a tool's error for one parameter has no other place for it
-			e.Remediation = problems[0].Hint
-		}
+	if len(problems) > 0 {
+		m.list(m.annotate(problems), len(problems))
 	} else if !m.adviseInProse() {
 		return
 	}
@@ -152,6 +148,22 @@ func (m *mender) input(given gjson.Result) {
 	}
 }
 
+// list makes the problems the error's. The first few are those that the call met.
+func (m *mender) list(problems []fault.FieldError, met int) {
+	e, all := m.Err, m.Operation.Invalid(problems[0], problems[1:]...)
+	if e.Code != all.Code {
+		return
+	}
+	e.Message, e.FieldErrors, e.Candidates = all.Message, all.FieldErrors, all.Candidates
+	if e.Code == fault.InvalidInput { // whose param is the first to fail, in the order of checks
+		e.Message = m.Operation.Invalid(problems[0], problems[1:met]...).Message
+	}
+	if e.FieldErrors == nil && problems[0].Hint != "" { // a tool's error for one parameter has no other place for it
+		e.Remediation = problems[0].Hint
+	}
+}
+
+// sameArguments reports whether a draft of a valid input has changed nothing.
 func sameArguments(d *draft, given gjson.Result) bool {
 	sent, _, _ := d.o.Args.Bind(json.RawMessage(given.Raw), nil, schema.Lenient)
 	mended, _, _ := d.o.Args.Bind(d.args.JSON(), nil, schema.Lenient)

@@ -9,7 +9,7 @@ import (
 )
 
 func TestEveryMemberCanListTheOthers(t *testing.T) {
-	apptest.Each(t, func(t *testing.T, s *apptest.Server) {
+	apptest.Each(t, func(_ *testing.T, s *apptest.Server) {
 		ana := s.SetUp("ana")
 		ben := ana.Person("ben", op.ReadOnly)
 		ana.Do("accounts.create", `{"username":"robot","display_name":" The\tRobot "}`).Want("display_name", "The Robot")

@@ -87,18 +87,18 @@ func (o *office) undoable(r reply, operation, args, path, want string) {
 func (o *office) upload(name, content string) string {
 	file, err := o.client(o.Token).Upload(o.Context(), name, strings.NewReader(content))
 	must(o.T, err)
-	o.find("files.get", byID(file.ID))
-	o.find("files.download", byID(file.ID))
+	o.find("files.get", byID, file.ID)
+	o.find("files.download", byID, file.ID)
 	return file.ID
 }
 
-func byID(id string) string { return `{"id":"` + id + `"}` }
+const byID = `{"id":%q}`
 
 func (o *office) furnish(endpoint string) {
 	hook := o.do("webhooks.create", `{"url":%q,"events":["lead.*"],"description":"Leads"}`, endpoint)
 	o.Webhook, o.WebhookSecret = hook.id(), hook.Get("secret").Str
 	o.find("webhooks.list", `{}`)
-	o.find("webhooks.deliveries", byID(o.Webhook))
+	o.find("webhooks.deliveries", byID, o.Webhook)
 	o.addRecords()
 	o.addFiles()
 	o.addHistory()
@@ -134,12 +134,12 @@ func (o *office) addRecords() {
 	o.keyed("leads.create", `{"name":"Kari of Tromsø","email":"kari@example.com"}`)
 	o.keyed("leads.convert", `{"id":%q,"create_deal":true}`, o.do("leads.create", `{"name":"Ola","email":"ola@example.com"}`).id())
 	purged := o.do("contacts.create", `{"name":"Forgotten"}`).id()
-	o.do("contacts.purge", byID(purged))
+	o.do("contacts.purge", byID, purged)
 
-	o.refuse(fault.ResourceNotFound, o.Token, "contacts.get", byID(purged))
+	o.refuse(fault.ResourceNotFound, o.Token, "contacts.get", byID, purged)
 	o.do("companies.create", `{"name":"One","idempotency_key":"used"}`)
 	o.refuse(fault.IdempotencyConflict, o.Token, "companies.create", `{"name":"Another","idempotency_key":"used"}`)
-	o.find("tickets.messages", byID(ticket))
+	o.find("tickets.messages", byID, ticket)
 	o.find("activity.timeline", `{"record_id":%q}`, o.contact)
 	o.find("records.search", `{"query":"tromso"}`)
 	for _, filter := range []string{"tier:eq:gold", "motto:contains:talt", "score:gt:12", "vip:eq:true", "since:lt:2020-01-01", "bank:eq:" + company} {
@@ -158,11 +158,11 @@ func (o *office) addFiles() {
 	o.keyed("files.attach", `{"id":%q,"record_id":%q}`, letter, o.contact)
 	o.do("document.extract_text", `{"input":[%q]}`, letter)
 	job := o.keyed("table.convert", `{"input":[%q],"format":"json","attach_to":%q}`, o.table, o.contact)
-	o.do("files.delete", byID(o.do("files.create", `{"name":"gone.txt","text":"Gone."}`).id()))
+	o.do("files.delete", byID, o.do("files.create", `{"name":"gone.txt","text":"Gone."}`).id())
 	if _, err := o.client(o.Token).Run(o.Context(), "pdf.info", jsonf(`{"input":[%q]}`, letter), nil); err == nil {
 		o.Fatal("the job that should fail has succeeded")
 	}
-	o.find("files.download", byID(job.Get("result.files.0.id").Str))
+	o.find("files.download", byID, job.Get("result.files.0.id").Str)
 	o.find("files.list", `{}`)
 	o.find("files.list", `{"record_id":%q}`, o.contact)
 	o.find("records.search", `{"query":"lighthouse"}`)
@@ -172,16 +172,16 @@ func (o *office) addFiles() {
 // addHistory makes one request of each sort that can be undone.
 func (o *office) addHistory() {
 	changed := o.do("companies.create", `{"name":"Before"}`).id()
-	o.undoable(o.keyed("companies.update", `{"id":%q,"name":"After"}`, changed), "companies.get", byID(changed), "name", "Before")
+	o.undoable(o.keyed("companies.update", `{"id":%q,"name":"After"}`, changed), "companies.get", fmt.Sprintf(byID, changed), "name", "Before")
 
 	deleted := o.do("tasks.create", `{"title":"Deleted"}`).id()
-	o.undoable(o.keyed("tasks.delete", byID(deleted)), "tasks.list", `{"query":"deleted"}`, "*.id", deleted)
+	o.undoable(o.keyed("tasks.delete", byID, deleted), "tasks.list", `{"query":"deleted"}`, "*.id", deleted)
 	o.find("tasks.list", `{"deleted":true}`)
 
 	kept := o.do("contacts.create", `{"name":"Bo Lind","email":"bo@example.com"}`).id()
 	twin := o.do("contacts.create", `{"name":"B. Lind","email":"lind@example.com","custom_fields":{"tier":"silver"}}`).id()
 	deal := o.do("deals.create", `{"name":"The twin's","contact_id":%q}`, twin).id()
-	o.undoable(o.keyed("contacts.merge", `{"id":%q,"duplicate_id":%q}`, kept, twin), "deals.get", byID(deal), "contact_id", twin)
+	o.undoable(o.keyed("contacts.merge", `{"id":%q,"duplicate_id":%q}`, kept, twin), "deals.get", fmt.Sprintf(byID, deal), "contact_id", twin)
 
 	batch := o.keyed("batch.run", `{"steps":[{"operation":"tasks.create","arguments":{"title":"Batched one"}},{"operation":"tasks.create","arguments":{"title":"Batched two"}}]}`)
 	o.undoable(batch, "tasks.list", `{"query":"batched"}`, "", "[]")
@@ -193,18 +193,18 @@ func (o *office) addHistory() {
 func (o *office) addAccess() {
 	agent := o.do("accounts.create", `{"username":"assistant","role":"agent"}`).id()
 	narrow := o.do("tokens.create", `{"name":"narrow","account":%q,"scopes":["crm:read"],"deny":["deals.*"],"expires_at":"2199-01-01T00:00:00Z"}`, agent).Get("token").Str
-	o.later(narrow, "contacts.get", byID(o.contact))
+	o.later(narrow, "contacts.get", byID, o.contact)
 	o.refuse(fault.MissingRequiredScope, narrow, "tasks.list", `{}`)
 	o.refuse(fault.PermissionDenied, narrow, "deals.list", `{}`)
 	revoked := o.do("tokens.create", `{"name":"revoked","scopes":["all"]}`)
-	o.do("tokens.revoke", byID(revoked.id()))
+	o.do("tokens.revoke", byID, revoked.id())
 	o.refuse(fault.Unauthorized, revoked.Get("token").Str, "contacts.list", `{}`)
 
 	o.do("workspaces.create", `{"slug":"branch","modules":["crm"],"quota":1000000}`)
 	branch := gjson.Get(o.run("--json", "--workspace", "branch", "tokens", "create", "--name", "branch", "--scopes", "all"), "data.token").Str
 	o.as(branch, "contacts.create", `{"name":"Ana at the branch","email":"ana@example.com"}`)
 	o.later(branch, "contacts.list", `{}`)
-	o.refuse(fault.ResourceNotFound, branch, "contacts.get", byID(o.contact))
+	o.refuse(fault.ResourceNotFound, branch, "contacts.get", byID, o.contact)
 	o.refuse(fault.ModuleNotEnabled, branch, "tasks.list", `{}`)
 	for _, operation := range []string{"accounts.list", "tokens.list", "workspaces.list", "grants.list"} {
 		o.find(operation, `{}`)

@@ -24,7 +24,7 @@ func infoTool() *op.Operation {
 		Description: "The facts are those of the first audio track. They are in info.files, one entry for each input.",
 		Example:     `{"input": ["song.mp3"]}`,
 	}, func(ctx context.Context, r *tool.Run, in Recordings) (tool.Infos[Facts], error) {
-		return each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, src *ffmpeg.Source) (Facts, error) {
+		return each(ctx, r, in.Input, func(_ context.Context, _ *tool.Run, src *ffmpeg.Source) (Facts, error) {
 			return Facts{describe(src), src.Format(), len(src.Audio), src.Cover != nil, src.Tags}, nil
 		})
 	})

@@ -39,7 +39,7 @@ func infoTool() *op.Operation {
 		Description: "Width and height are as displayed. The facts are in info.files, one entry for each input.",
 		Example:     `{"input": ["photo.jpg"]}`,
 	}, func(ctx context.Context, r *tool.Run, in Images) (tool.Infos[Facts], error) {
-		return each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, src *source) (Facts, error) {
+		return each(ctx, r, in.Input, func(_ context.Context, _ *tool.Run, src *source) (Facts, error) {
 			size, err := fileSize(src.Path)
 			return Facts{
 				Written: Written{src.Name, string(src.format), src.size.X, src.size.Y, src.frames},

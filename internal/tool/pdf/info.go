@@ -48,7 +48,7 @@ func infoTool() *op.Operation {
 		Description: "Sizes are in points, 72 to the inch, as the pages are displayed. A signature is noticed but not verified.",
 		Example:     `{"input": ["report.pdf"]}`,
 	}, func(ctx context.Context, r *tool.Run, in PDFs) (tool.Infos[Info], error) {
-		return each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, d *document) (Info, error) {
+		return each(ctx, r, in.Input, func(_ context.Context, _ *tool.Run, d *document) (Info, error) {
 			text := func(key string) string { return d.text(d.info()[key]) }
 			date := func(key string) time.Time {
 				if t, ok := types.DateTime(text(key), true); ok && t.UTC().Year() >= 0 && t.UTC().Year() <= 9999 {

@@ -30,7 +30,7 @@ func infoTool() *op.Operation {
 		Description: "Width and height are as displayed. The facts are in info.files, one entry for each input.",
 		Example:     `{"input": ["clip.mp4"]}`,
 	}, func(ctx context.Context, r *tool.Run, in Videos) (tool.Infos[Facts], error) {
-		return tool.Each(ctx, r, in.Input, probed(func(_ context.Context, r *tool.Run, src *ffmpeg.Source) (Facts, error) {
+		return tool.Each(ctx, r, in.Input, probed(func(_ context.Context, _ *tool.Run, src *ffmpeg.Source) (Facts, error) {
 			v := src.Video
 			return Facts{
 				Written: describe(src), Format: src.Format(), FPS: math.Round(float64(v.FPS)*1000) / 1000,

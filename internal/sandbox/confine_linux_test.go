@@ -83,10 +83,31 @@ func TestAnEnginesSocketsAreRemoved(t *testing.T) {
 	}
 }
 
+// TestMemoryLimit runs often, since which allocation fails first is a matter of chance.
 func TestMemoryLimit(t *testing.T) {
-	_, err := tooltest.Runner{Sandbox: sandbox.Sandbox{MemoryLimit: 512 << 20}}.Try(t, probe(), params{"do": "hoard"})
-	if !errors.Is(err, fault.LimitExceeded) {
-		t.Errorf("got %v (%v)", err, errors.Unwrap(err))
+	for range 20 {
+		_, err := tooltest.Runner{Sandbox: sandbox.Sandbox{MemoryLimit: 512 << 20}}.Try(t, probe(), params{"do": "hoard"})
+		if !errors.Is(err, fault.LimitExceeded) {
+			t.Errorf("got %v (%v)", err, errors.Unwrap(err))
+		}
+	}
+}
+
+func TestLastWordsOfAProcess(t *testing.T) {
+	const segfault = "SIGSEGV: segmentation violation\nPC=0x42d35d m=0 sigcode=1 addr=0x0\n"
+	for words, want := range map[string]fault.Code{
+		"runtime/cgo: pthread_create failed: Resource temporarily unavailable":                 fault.LimitExceeded,
+		"runtime: failed to create new OS thread (have 5 already; errno=12)":                   fault.LimitExceeded,
+		segfault + "\ngoroutine 0 gp=0x570420 m=0 [idle]:\nruntime.(*spanQueue).tryDrain(0x1)": fault.LimitExceeded,
+		"libvips.so.42: failed to map segment from shared object":                              fault.LimitExceeded,
+		"pandoc: Heap exhausted;": fault.LimitExceeded,
+		segfault + "signal arrived during cgo execution\n\ngoroutine 1 [syscall]:\nruntime.cgocall(0x1)": fault.ExternalFailure,
+		"Segmentation fault": fault.ExternalFailure,
+	} {
+		_, err := tooltest.Runner{}.Try(t, probe(), params{"do": "script", "with": "echo '" + words + "' >&2; exit 2"})
+		if !errors.Is(err, want) {
+			t.Errorf("%q: got %v, want %s", words, err, want)
+		}
 	}
 }
 

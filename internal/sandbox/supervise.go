@@ -61,7 +61,7 @@ func supervise(ctx context.Context, work order, progress func(float64)) (*tool.R
 	case errors.Is(readErr, fault.LimitExceeded):
 		return nil, readErr
 	}
-	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok && errors.Is(readErr, io.EOF) {
+	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok && (errors.Is(readErr, io.EOF) || errors.Is(readErr, io.ErrUnexpectedEOF)) {
 		if reason := tool.Stopped(exit, string(stderr)); reason != nil {
 			return nil, reason
 		}

@@ -45,8 +45,11 @@ func Attempt(fn func() error) (failure *Failure) {
 
 func failureOf(err error) *Failure {
 	e := fault.From(err)
-	if errors.Is(err, syscall.EFBIG) {
+	switch {
+	case errors.Is(err, syscall.EFBIG):
 		e = OutOfSpace()
+	case errors.Is(err, syscall.ENOMEM): // from a mapping, or the start of an engine
+		e = OutOfMemory().WithCause(err)
 	}
 	failure := &Failure{Error: e}
 	if cause := e.Unwrap(); cause != nil {

@@ -67,13 +67,24 @@ func Stopped(exit *exec.ExitError, stderr string) *fault.Error {
 	if strings.Contains(lower, "no space left on device") { // the machine's fault, and worth a retry
 		return fault.New(fault.InternalError).WithCause(errors.New(stderr))
 	}
-	for _, sign := range []string{"out of memory", "cannot allocate memory", "failed to allocate", "bad_alloc", "malloc of size"} {
-		if strings.Contains(lower, sign) {
-			return OutOfMemory().WithCause(errors.New(stderr))
-		}
+	if outOfMemory.MatchString(lower) {
+		return OutOfMemory().WithCause(errors.New(stderr))
 	}
 	return nil
 }
+
+// outOfMemory matches, in lower case, what a process says when the kernel refuses
+// it memory. At the limit any allocation may be the one that fails, so there are
+// many ways to say it.
+var outOfMemory = regexp.MustCompile(strings.Join([]string{
+	`out of memory|(insufficient|not enough) memory|(cannot|failed to|unable to|could not) allocate`,
+	`bad_alloc|malloc (of size|failed)|memory allocation (failed|error)|\bmemoryerror\b|\bvmerror\b|heap exhausted`,
+	// There is no room for a new thread's stack, for a library, or for a deeper stack.
+	`pthread_create(\(\))? failed|failed to create new os thread|error creating thread|thread creation failed`,
+	`failed to map segment|goroutine stack exceeds`,
+	// Go's collector uses some of its own allocations unchecked, and so faults on the system stack.
+	`sigsegv: segmentation violation\npc=.*\n\ngoroutine 0 .*\n(internal/)?runtime[./]`,
+}, "|"))
 
 // publicStderr returns the end of an engine's error output, with each absolute
 // path cut down to its last element.

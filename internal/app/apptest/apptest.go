@@ -37,13 +37,13 @@ type Server struct {
 // Each runs test on a server with each kind of database, in parallel.
 func Each(t *testing.T, test func(t *testing.T, s *Server)) {
 	t.Helper()
-	dbtest.Each(t, func(t *testing.T, location string) { test(t, StartWith(t, Config(t, location))) })
+	dbtest.EachMigrated(t, func(t *testing.T, location string) { test(t, StartWith(t, Config(t, location))) })
 }
 
 // Start starts a server on SQLite, for a test that does not depend on the database.
 func Start(tb testing.TB) *Server {
 	tb.Helper()
-	return StartWith(tb, Config(tb, dbtest.New(tb, db.SQLite)))
+	return StartWith(tb, Config(tb, dbtest.Migrated(tb, db.SQLite)))
 }
 
 // Config returns the default settings, with a new data folder and no rate limit.

@@ -19,10 +19,21 @@ import (
 // location of an empty one.
 func Each(t *testing.T, test func(t *testing.T, location string)) {
 	t.Helper()
+	each(t, New, test)
+}
+
+// EachMigrated is [Each] with the databases of [Migrated].
+func EachMigrated(t *testing.T, test func(t *testing.T, location string)) {
+	t.Helper()
+	each(t, Migrated, test)
+}
+
+func each(t *testing.T, database func(testing.TB, db.Dialect) string, test func(t *testing.T, location string)) {
+	t.Helper()
 	for _, dialect := range []db.Dialect{db.SQLite, db.PostgreSQL} {
 		t.Run(string(dialect), func(t *testing.T) {
 			t.Parallel()
-			test(t, New(t, dialect))
+			test(t, database(t, dialect))
 		})
 	}
 }
@@ -34,19 +45,41 @@ func New(tb testing.TB, dialect db.Dialect) string {
 	if dialect == db.SQLite {
 		return filepath.Join(tb.TempDir(), "bureau.db")
 	}
-	server := os.Getenv("BUREAU_TEST_POSTGRES")
+	return create(tb, postgresServer(tb), "template1")
+}
+
+const serverVariable = "BUREAU_TEST_POSTGRES"
+
+func postgresServer(tb testing.TB) string {
+	tb.Helper()
+	server := os.Getenv(serverVariable)
 	if server == "" {
-		testenv.Missing(tb, "needs BUREAU_TEST_POSTGRES, the URL of a PostgreSQL server to make databases on")
+		testenv.Missing(tb, "needs %s, the URL of a PostgreSQL server to make databases on", serverVariable)
 	}
+	return server
+}
+
+// create copies a template for the rest of the test, and returns the copy's location.
+func create(tb testing.TB, server, template string) string {
+	tb.Helper()
+	name := ids.New("test")
+	location, err := locate(server, name)
+	if err != nil {
+		tb.Fatalf("%s: %v", serverVariable, err)
+	}
+	administer(tb, server, "CREATE DATABASE "+name+" TEMPLATE "+template)
+	tb.Cleanup(func() { administer(tb, server, "DROP DATABASE "+name+" WITH (FORCE)") })
+	return location
+}
+
+// locate returns the URL of another database on a server.
+func locate(server, name string) (string, error) {
 	location, err := url.Parse(server)
 	if err != nil {
-		tb.Fatalf("BUREAU_TEST_POSTGRES: %v", err)
+		return "", err
 	}
-	name := ids.New("test")
-	administer(tb, server, "CREATE DATABASE "+name)
-	tb.Cleanup(func() { administer(tb, server, "DROP DATABASE "+name+" WITH (FORCE)") })
 	location.Path = "/" + name
-	return location.String()
+	return location.String(), nil
 }
 
 // Open opens the database at location for the rest of the test.

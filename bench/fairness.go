@@ -158,7 +158,7 @@ func (s *scene) endure(ctx context.Context, a abuse, length time.Duration) (felt
 	}
 	watch(&felt.get, pause, exchange{http.MethodGet, contactPath + "/" + s.contact, s.bystander, "", 200, "Ana", 1})
 	watch(&felt.create, pause, exchange{http.MethodPost, contactPath, s.bystander, `{"name":"Ben"}`, 201, "Ben", 1})
-	watch(&felt.console, 10*pause, exchange{http.MethodGet, "/v1/tokens", s.person, "", 200, `"request_id"`, 1})
+	watch(&felt.console, 10*pause, exchange{http.MethodGet, "/v1/admin/tokens", s.person, "", 200, `"request_id"`, 1})
 	watch(new([]time.Duration), 10*pause, exchange{http.MethodGet, "/readyz", "", "", 200, "ok", 1})
 	return felt, group.Wait()
 }

@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"strings"
 
+	"github.com/bureauhq/bureau/internal/expression"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -15,6 +16,7 @@ import (
 // A Selection says which files to list, and in what order.
 type Selection struct {
 	Query    string   `json:"query" is:"max=500" doc:"Words to search for. Each must begin a word of the file's name, its tags, or the text that has been read in it."`
+	Where    string   `json:"where" is:"max=4000" doc:"A condition on name, mime, size, sha256, tags, shared, account_id, created_at or expires_at, such as: size > 1000000 and created_at > ago(\"7d\")."`
 	RecordID string   `json:"record_id" is:"max=100" doc:"List the files attached to this record."`
 	IDs      []string `json:"ids" is:"max=100,itemmax=100" doc:"Only these files, which may be any that you may read. Others are left out."`
 	Type     string   `json:"type" is:"enum=image|pdf|document|table|audio|video|archive|email|text" doc:"Only files of this kind."`
@@ -64,7 +66,34 @@ func (s *Store) List(ctx context.Context, r *handler.Request, in Selection) (op.
 		matches, terms := search.TextIDs(r.DB.Dialect(), search.Parse(in.Query))
 		l.Where(`id IN `+matches, terms)
 	}
+	if strings.TrimSpace(in.Where) != "" {
+		env := expression.Env{Scope: whereFields(), Now: r.Now, Zone: r.Caller.Workspace.Zone(), Me: r.Caller.AccountID}
+		x, err := env.Where("where", in.Where)
+		if err != nil {
+			return op.Page[Info]{}, err
+		}
+		condition, args := x.SQL(r.DB.Dialect(), "files")
+		l.Where(condition, args...)
+	}
 	return sorted(ctx, r.DB, l, in)
+}
+
+// whereFields returns what a [Selection.Where] may name.
+func whereFields() (fields expression.Fields) {
+	for _, name := range []string{"id", "name", "mime", "size", "sha256", "tags", "shared", "account_id", "created_at", "expires_at"} {
+		field := expression.Describe(name, schema.For[Info]().Lookup(name))
+		field.Column = func(row string) string {
+			switch name {
+			case "shared":
+				return `CASE WHEN ` + row + `.shared THEN 1 ELSE 0 END`
+			case "tags":
+				return `NULLIF(` + row + `.tags, '[]')`
+			}
+			return row + "." + name
+		}
+		fields = append(fields, field)
+	}
+	return fields
 }
 
 // mediaTypes holds the patterns, for LIKE, of each [Selection.Type].

@@ -188,7 +188,7 @@ func TestABackupShowsOneMoment(t *testing.T) {
 		}
 		restored.Do("contacts.list", `{}`).Want("*.id", "")
 		restored.Do("jobs.get", `{"id":%q,"wait_seconds":120}`, job).Want("status", "succeeded")
-		restored.Do("files.delete", `{"id":%q}`, input)
+		restored.Do("files.purge", `{"id":%q}`, input)
 		if got := download(t, owner, input); got != "n\n1\n" {
 			t.Errorf("the original's file holds %q", got)
 		}

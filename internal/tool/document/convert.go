@@ -12,7 +12,8 @@ import (
 
 type convertInput struct {
 	Documents
-	Format format `json:"format" is:"required,enum=pdf|docx|odt|md|markdown|html|epub|txt|xlsx|ods|pptx|odp" doc:"The output format. Any document can become pdf or txt; the others take a document of their own kind."`
+	Format format    `json:"format" is:"required,enum=pdf|docx|odt|md|markdown|html|epub|txt|xlsx|ods|pptx|odp" doc:"The output format. Any document can become pdf or txt; the others take a document of their own kind."`
+	Assets []op.File `json:"assets" is:"max=1000" doc:"For HTML to PDF: the style sheets, fonts and pictures that the pages link to, matched by file name."`
 }
 
 // Converted describes an output.
@@ -26,7 +27,7 @@ func convertTool() *op.Operation {
 	return op.Tool(op.Spec{
 		ID:      "document.convert",
 		Summary: "Convert Office files, Markdown, HTML and EPUB to PDF or to each other.",
-		Description: "PDF and Office-to-Office conversions need LibreOffice; Markdown, HTML and EPUB need Pandoc. " +
+		Description: "PDF and Office-to-Office conversions need LibreOffice; Markdown, HTML and EPUB need Pandoc; HTML keeps its CSS in a PDF with WeasyPrint. " +
 			"Nothing that a document links to is fetched. For the data in a spreadsheet, use table.convert.",
 		Example: `{"input": ["report.docx"], "format": "pdf"}`,
 	}, func(ctx context.Context, r *tool.Run, in convertInput) (tool.Infos[Converted], error) {
@@ -44,13 +45,28 @@ func convertTool() *op.Operation {
 				}
 				return info, os.WriteFile(r.Output(name), []byte(text+"\n"), 0o666)
 			}
-			out, err := d.convert(ctx, r, to)
+			out, err := in.convert(ctx, r, d, to)
 			if err != nil {
 				return info, err
 			}
 			return info, r.Copy(out.Path, name)
 		})
-	}).NeedsOneOf(engine.Pandoc, engine.LibreOffice)
+	}).NeedsOneOf(engine.Pandoc, engine.LibreOffice).MayUse(engine.WeasyPrint)
+}
+
+// convert lays out HTML as a browser prints it, where it can.
+func (in convertInput) convert(ctx context.Context, r *tool.Run, d document, to format) (document, error) {
+	switch printed := d.format == html && to == pdf; {
+	case printed && r.Has(engine.WeasyPrint):
+		return d.weasyPrint(ctx, r, in.Assets)
+	case printed && (len(in.Assets) > 0 || !r.Has(engine.Pandoc) || !r.Has(engine.LibreOffice)):
+		return d, engine.WeasyPrint.Missing()
+	case printed:
+		r.Warnf("Any CSS was left out, because WeasyPrint is not installed: %s", engine.InstallCommand(engine.WeasyPrint))
+	case len(in.Assets) > 0:
+		r.Warnf("The assets were not used: they are only for HTML to PDF.")
+	}
+	return d.convert(ctx, r, to)
 }
 
 // convert takes the shortest way from a document's format to another.

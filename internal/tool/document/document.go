@@ -13,7 +13,9 @@ import (
 )
 
 // Tools lists the document tools.
-func Tools() []*op.Operation { return []*op.Operation{convertTool(), extractTextTool()} }
+func Tools() []*op.Operation {
+	return []*op.Operation{convertTool(), extractTextTool(), fillTemplateTool()}
+}
 
 // Documents is the main parameter of every document tool.
 type Documents struct {

@@ -45,7 +45,7 @@ type Engine struct {
 func All() []*Engine {
 	return []*Engine{
 		Vips, VipsHeader, QPDF, PDFToText, PDFToPPM, Ghostscript, Tesseract,
-		FFmpeg, FFprobe, Pandoc, LibreOffice,
+		FFmpeg, FFprobe, Pandoc, LibreOffice, WeasyPrint,
 	}
 }
 

@@ -182,13 +182,20 @@ func (f field) set(values []string) {
 
 // flatten draws the widgets that show onto their pages, and removes the form.
 func (d *document) flatten() {
+	d.drawAnnotations(func(annotation types.Dict) bool { return d.name(annotation["Subtype"]) == "Widget" })
+	delete(d.catalog, "AcroForm")
+	delete(d.catalog, "Perms")
+}
+
+// drawAnnotations removes the chosen annotations, and draws those that show onto their pages.
+func (d *document) drawAnnotations(chosen func(types.Dict) bool) {
 	const hidden = 1<<1 | 1<<5 // the annotation flags Hidden and NoView
 	for _, p := range d.pages {
 		var others types.Array
 		var drawings []placement
 		for _, o := range d.array(p.Dict["Annots"]) {
 			widget := d.dict(o)
-			if d.name(widget["Subtype"]) != "Widget" {
+			if !chosen(widget) {
 				others = append(others, o)
 				continue
 			}
@@ -204,8 +211,8 @@ func (d *document) flatten() {
 			}
 			if box := m.bounds(d.rectangle(entries["BBox"])); !box.empty() && int(d.number(widget["F"]))&hidden == 0 {
 				entries["Subtype"] = types.Name("Form")
-				if entries["Resources"] == nil {
-					entries["Resources"] = d.section(d.dict(d.catalog["AcroForm"]), "DR")
+				if form := d.dict(d.catalog["AcroForm"]); entries["Resources"] == nil && form != nil {
+					entries["Resources"] = d.section(form, "DR")
 				}
 				drawings = append(drawings, placement{drawing, box.onto(d.rectangle(widget["Rect"]))})
 			}
@@ -214,6 +221,4 @@ func (d *document) flatten() {
 			d.overlay(p, drawings...)
 		}
 	}
-	delete(d.catalog, "AcroForm")
-	delete(d.catalog, "Perms")
 }

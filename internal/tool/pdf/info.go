@@ -27,11 +27,12 @@ type Info struct {
 	CreatedAt  time.Time  `json:"created_at,omitzero"`
 	ModifiedAt time.Time  `json:"modified_at,omitzero"`
 	// Encrypted is true of a PDF that opens without a password but has restrictions.
-	Encrypted   bool     `json:"encrypted"`
-	Signed      bool     `json:"signed"`
-	FormFields  int      `json:"form_fields"`
-	Bookmarks   int      `json:"bookmarks"`
-	Attachments []string `json:"attachments,omitempty"`
+	Encrypted   bool        `json:"encrypted"`
+	Signed      bool        `json:"signed"`
+	FormFields  int         `json:"form_fields"`
+	Bookmarks   int         `json:"bookmarks"`
+	Attachments []string    `json:"attachments,omitempty"`
+	Signatures  []Signature `json:"signatures,omitempty"`
 }
 
 // A PageSize is the size of some pages as they are displayed, in points.
@@ -44,8 +45,8 @@ type PageSize struct {
 func infoTool() *op.Operation {
 	return op.Tool(op.Spec{
 		ID:          "pdf.info",
-		Summary:     "Describe PDFs: pages, sizes, title, author, forms and attachments.",
-		Description: "Sizes are in points, 72 to the inch, as the pages are displayed. A signature is noticed but not verified.",
+		Summary:     "Describe PDFs: pages, sizes, title, author, forms, attachments and signatures.",
+		Description: "Sizes are in points, 72 to the inch, as the pages are displayed. Each signature is checked against the bytes that it signs, but not whether its issuer is to be trusted.",
 		Example:     `{"input": ["report.pdf"]}`,
 	}, func(ctx context.Context, r *tool.Run, in PDFs) (tool.Infos[Info], error) {
 		return each(ctx, r, in.Input, func(_ context.Context, _ *tool.Run, d *document) (Info, error) {
@@ -56,13 +57,14 @@ func infoTool() *op.Operation {
 				}
 				return time.Time{}
 			}
+			signatures, err := d.signatures()
 			return Info{
 				Name: d.Name, Pages: len(d.pages), PageSizes: d.pageSizes(), Bytes: d.pdf.Read.FileSize, Version: d.pdf.VersionString(),
 				Title: text("Title"), Author: text("Author"), Subject: text("Subject"), Keywords: text("Keywords"),
 				Creator: text("Creator"), Producer: text("Producer"), CreatedAt: date("CreationDate"), ModifiedAt: date("ModDate"),
 				Encrypted: d.encrypted(), Signed: d.signed(), FormFields: len(d.fields()),
-				Bookmarks: countBookmarks(d.bookmarks()), Attachments: d.attachmentNames(),
-			}, nil
+				Bookmarks: countBookmarks(d.bookmarks()), Attachments: d.attachmentNames(), Signatures: signatures,
+			}, err
 		})
 	})
 }

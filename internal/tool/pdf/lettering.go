@@ -155,8 +155,11 @@ const characterMap = `/CIDInit /ProcSet findresource begin 12 dict begin begincm
 endcmap CMapName currentdict /CMap defineresource pop end end`
 
 // trace returns a character's width and its Type 3 procedure. The font is known
-// to have its outline.
+// to have its outline, or is nil for a character that is there but not seen.
 func trace(f *sfnt.Font, r rune) (float64, []byte) {
+	if f == nil {
+		return em / 2, fmt.Appendf(nil, "%d 0 0 0 0 0 d1", em/2)
+	}
 	index, _ := f.GlyphIndex(nil, r)
 	advance, _ := f.GlyphAdvance(nil, index, fixed.I(em), font.HintingNone)
 	segments, _ := f.LoadGlyph(nil, index, fixed.I(em), nil)

@@ -22,11 +22,12 @@ func Tools() []*op.Operation {
 		mergeTool(), splitTool(), extractPagesTool(), deletePagesTool(), rotateTool(), infoTool(), compressTool(),
 		extractTextTool(), ocrTool(), toImagesTool(), extractImagesTool(), watermarkTool(), numberPagesTool(),
 		encryptTool(), decryptTool(), formFieldsTool(), fillFormTool(),
+		redactTool(), stampTool(), signTool(), compareTool(), reorderTool(), flattenTool(), setMetadataTool(),
 	}
 	for _, o := range tools {
 		o.MayUse(engine.QPDF)
 	}
-	return append(tools, fromImagesTool())
+	return append(tools, repairTool(), fromImagesTool())
 }
 
 // PDFs is the main parameter of the tools that work file by file.

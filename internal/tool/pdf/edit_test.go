@@ -40,7 +40,7 @@ func TestReorderKeepsEveryPageWithItsLinks(t *testing.T) {
 	tooltest.Fail(t, reorderTool(), params{"input": []string{book(t, "a")}, "pages": "1,1"}, fault.InvalidInput)
 }
 
-func TestFlatten(t *testing.T) {
+func TestFlattenFormsAndAnnotations(t *testing.T) {
 	out := run(t, flattenTool(), nil, run(t, fillFormTool(), params{"values": params{"Name": "Ana"}}, form(t)))
 	want(t, "the form", fmt.Sprint(textOf(t, out), structureOf(t, out).Acroform.Fields), "Ana[]")
 
@@ -54,7 +54,7 @@ func TestFlatten(t *testing.T) {
 	}
 }
 
-func TestRepair(t *testing.T) {
+func TestRepairSavesWhatIsLeft(t *testing.T) {
 	sound := tooltest.Read(t, book(t, "a"))
 	for name, c := range map[string]struct {
 		data          []byte

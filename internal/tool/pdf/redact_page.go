@@ -124,7 +124,10 @@ func (x *redaction) paint(ctx context.Context, s *sheet) error {
 func (x *redaction) read(ctx context.Context, s *sheet, canvas *image.NRGBA, dpi int, turns *int, search bool) (best []word, _ error) {
 	bestScore := -1.0
 	for n := *turns; n < 4; n++ {
-		turned := []func(image.Image) *image.NRGBA{imaging.Clone, imaging.Rotate90, imaging.Rotate180, imaging.Rotate270}[n](canvas)
+		turned := canvas
+		for range n {
+			turned = imaging.Clone(imaging.Rotate90(turned))
+		}
 		path := x.run.Temp(".png")
 		if err := writePicture(path, turned); err != nil {
 			return nil, err

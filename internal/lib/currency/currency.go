@@ -6,6 +6,8 @@ import (
 	"fmt"
 	"slices"
 	"strings"
+	"unicode"
+	"unicode/utf8"
 
 	"golang.org/x/text/currency"
 )
@@ -21,7 +23,28 @@ func Valid(code string) bool {
 }
 
 // signs holds the signs that only one currency uses.
-var signs = map[string]string{"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "₺": "TRY", "₪": "ILS", "US$": "USD"}
+var signs = map[string]string{
+	"€": "EUR", "£": "GBP", "₹": "INR", "₩": "KRW", "₽": "RUB", "руб": "RUB", "₺": "TRY", "₪": "ILS", "₴": "UAH", "грн": "UAH",
+	"₫": "VND", "฿": "THB", "₦": "NGN", "₱": "PHP", "円": "JPY", "元": "CNY", "zł": "PLN", "Kč": "CZK", "Ft": "HUF", "Rp": "IDR",
+	"US$": "USD", "R$": "BRL", "A$": "AUD", "AU$": "AUD", "CA$": "CAD", "HK$": "HKD", "NZ$": "NZD", "NT$": "TWD", "MX$": "MXN", "S$": "SGD",
+}
+
+// IsSign reports whether a word beside a number marks it as money: a code in
+// capitals, or a sign, which several currencies may share.
+func IsSign(word string) bool {
+	first, size := utf8.DecodeRuneInString(word)
+	return signs[word] != "" || size == len(word) && unicode.Is(unicode.Sc, first) ||
+		slices.Contains([]string{"kr", "Fr", "R", "Rs", "RM", "lei", "лв", "C$"}, word) || word == strings.ToUpper(word) && Valid(word)
+}
+
+// Sign returns a currency's shortest sign, such as $ for CAD, or else its code.
+func Sign(code string) string {
+	known, err := currency.ParseISO(code)
+	if err != nil {
+		return code
+	}
+	return fmt.Sprint(currency.NarrowSymbol(known))
+}
 
 // Code returns the code of the one currency that a code or sign can mean, or "".
 func Code(unit string) string {

@@ -1,6 +1,7 @@
 package tabular
 
 import (
+	"cmp"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
@@ -28,6 +29,9 @@ type Column struct {
 	markGiven  bool
 	// grouped and fractional tell 192.168.100.200 from an amount.
 	grouped, fractional bool
+	// unit is that of the first [Quantity].
+	unit       string
+	mixedUnits bool
 }
 
 type example struct {
@@ -48,6 +52,11 @@ func (c *Column) observe(cell Cell, line int) {
 	}
 	c.Filled++
 	seen := cell.Type
+	if seen == Quantity {
+		_, unit := cell.split()
+		c.unit, seen = cmp.Or(c.unit, unit), Number
+		c.mixedUnits = c.mixedUnits || unit != c.unit
+	}
 	if seen <= Text {
 		if looks := c.observeText(text, line); seen == Untyped {
 			seen = looks
@@ -119,7 +128,7 @@ func (c *Column) inferred() Type {
 	case 0:
 		return Untyped
 	case 1 << Number:
-		if c.grouped && !c.fractional && !c.markGiven {
+		if c.mixedUnits || c.grouped && !c.fractional && !c.markGiven {
 			return Text
 		}
 		return Number
@@ -152,10 +161,10 @@ func (c *Column) Type() (Type, *fault.Error) {
 	return c.inferred(), nil
 }
 
-// Typed gives an untyped cell the type that [Column.Type] returned. A cell that
-// does not fit it stays as it is.
+// Typed gives an untyped cell or a [Quantity] the type that [Column.Type]
+// returned. A cell that does not fit it stays as it is.
 func (c *Column) Typed(cell Cell, as Type) Cell {
-	if cell.Type != Untyped || cell.Blank() {
+	if cell.Type != Untyped && cell.Type != Quantity || cell.Blank() {
 		return cell
 	}
 	switch as {

@@ -36,9 +36,8 @@ func (t *Table) detect(file *io.SectionReader) error {
 	case file.Size() == 0:
 		return unreadable("is empty")
 	case string(magic) == "\xd0\xcf\x11\xe0":
-		return unreadable("is locked with a password, or in Excel's old .xls format; save it as .xlsx with no password")
-	case string(magic) == "PK\x03\x04" || t.options.InputFormat == XLSX:
-		t.Format = XLSX
+		return t.openXLS(file)
+	case string(magic) == "PK\x03\x04" || t.options.InputFormat.isWorkbook():
 		return t.openWorkbook(file)
 	}
 	content, err := t.decode(file)
@@ -50,7 +49,7 @@ func (t *Table) detect(file *io.SectionReader) error {
 		return err
 	}
 	if !isText(head) {
-		return unreadable("is not a CSV, XLSX, JSON, JSON Lines, Markdown or vCard file; if it is text, give its 'encoding'")
+		return unreadable("is not a CSV, XLSX, XLS, ODS, JSON, JSON Lines, Markdown or vCard file; if it is text, give its 'encoding'")
 	}
 	head = bytes.TrimSpace(head)
 	switch t.Format = cmp.Or(t.options.InputFormat, formatOf(t.name, head)); t.Format {

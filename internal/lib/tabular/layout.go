@@ -65,7 +65,7 @@ func (t *Table) findHeader() error {
 			return err
 		}
 		header := shapes[0]
-		if t.Format == CSV || t.Format == TSV || t.Format == XLSX {
+		if t.Format == CSV || t.Format == TSV || t.Format.isWorkbook() {
 			header = shapes[headerIndex(shapes)]
 			if header.hasEmail || header.values == header.filled {
 				t.warn("Line %d looks like data, so the columns have no names. If it is the header, give 'header_row'.", header.line)
@@ -142,7 +142,7 @@ func (t *Table) body(skip func(row Row, where string), yield func(Row) bool) err
 		case len(t.header) > 1 && slices.Equal(row.Cells, t.header):
 			skip(row, repeatsHeader)
 		default:
-			if t.header != nil && t.Format != XLSX && slices.ContainsFunc(row.Cells[min(len(t.header), len(row.Cells)):], isFilled) {
+			if t.header != nil && !t.Format.isWorkbook() && slices.ContainsFunc(row.Cells[min(len(t.header), len(row.Cells)):], isFilled) {
 				row.Problem = RaggedRow
 			}
 			if row.afterGap && !isFooter(held) || len(held) == maxFooter {
@@ -214,5 +214,7 @@ func isTotal(row Row) bool {
 	word, rest := strings.TrimSuffix(Trim(row.Cells[first].Text), ":"), row.Cells[first+1:]
 	return slices.ContainsFunc(totalWords, func(w string) bool { return strings.EqualFold(w, word) }) &&
 		slices.ContainsFunc(rest, isFilled) &&
-		!slices.ContainsFunc(rest, func(c Cell) bool { return c.Type != Broken && strings.ContainsFunc(c.Text, unicode.IsLetter) })
+		!slices.ContainsFunc(rest, func(c Cell) bool {
+			return c.Type != Broken && c.Type != Quantity && strings.ContainsFunc(c.Text, unicode.IsLetter)
+		})
 }

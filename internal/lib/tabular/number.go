@@ -37,13 +37,19 @@ var (
 
 // Number returns the cell as a plain decimal, such as -1234.5.
 func (c *Column) Number(cell Cell) (string, error) {
+	if cell.Type == Quantity {
+		return cell.value(), nil
+	}
 	return c.number(cell, Trim(cell.Text), c.pointUsual && c.openComma.line == 0)
 }
 
 // Amount is [Column.Number] for money in a currency with so many decimals. It
 // passes over the cell's [Cell.Unit], which the caller must check.
 func (c *Column) Amount(cell Cell, decimals int) (string, error) {
-	bare, _ := cutUnit(Trim(cell.Text))
+	bare, unit := cutUnit(Trim(cell.Text))
+	if cell.Type == Quantity && unit != "" {
+		return bare, nil
+	}
 	// No amount in cents has three decimals: 3,100 is thousands, and 3.100 suspect.
 	return c.number(cell, bare, c.pointUsual && strings.Contains(bare, ",") == (decimals < 3))
 }

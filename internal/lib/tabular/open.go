@@ -32,6 +32,7 @@ type Table struct {
 	// Warnings name all that was left out or assumed.
 	Warnings []string
 
+	ctx     context.Context
 	name    string
 	options Options
 	source  source
@@ -48,7 +49,7 @@ func Open(ctx context.Context, path, name string, options Options) (*Table, erro
 	if err != nil {
 		return nil, fmt.Errorf("open table: %w", err)
 	}
-	t := &Table{name: name, options: options, Warnings: []string{}, closers: []io.Closer{file}}
+	t := &Table{ctx: ctx, name: name, options: options, Warnings: []string{}, closers: []io.Closer{file}}
 	info, err := file.Stat()
 	if err == nil {
 		err = t.load(io.NewSectionReader(cancellable{ctx, file}, 0, info.Size()))

@@ -25,12 +25,11 @@ type sheetReader struct {
 	hasValue, hasFormula bool
 }
 
-// rows returns the source of a sheet, which tells merged of any cells merged
-// across rows.
-func (w *workbook) rows(s sheet, merged func(area string)) source {
+// rows is [sheet.rows] for a part of an XLSX file.
+func (w *workbook) rows(part string, merged func(area string)) source {
 	return func(yield func(Row) bool) error {
 		r := &sheetReader{workbook: w, yield: yield, merged: merged}
-		return w.scan(s.part, MaxUnpackedBytes, r.visit)
+		return w.scan(part, MaxUnpackedBytes, r.visit)
 	}
 }
 
@@ -124,11 +123,7 @@ func (r *sheetReader) cell() (Cell, error) {
 			return moment.cell(), nil
 		}
 	case "", "n":
-		var format numberFormat
-		if r.style >= 0 && r.style < len(r.styles) {
-			format = r.styles[r.style]
-		}
-		return format.cell(Trim(value), r.is1904), nil
+		return r.number(Trim(value), r.style), nil
 	}
 	return Cell{Text, value}, nil
 }

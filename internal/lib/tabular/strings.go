@@ -20,20 +20,23 @@ type sharedStrings struct {
 func (w *workbook) loadStrings(part string) error {
 	var item richText
 	s := &w.strings
-	if err := s.ends.append(make([]byte, 4)); err != nil {
-		return err
-	}
 	return w.scan(part, MaxUnpackedBytes, func(token xml.Token) error {
 		if e, ok := token.(xml.EndElement); !ok || e.Name.Local != "si" {
 			return item.take(token, "t", "t")
 		}
-		if s.count++; s.count > maxSharedStrings {
-			return overLimit("has more than %d different texts", maxSharedStrings)
-		}
-		err := s.text.append([]byte(item.String()))
-		item.reset()
-		return errors.Join(err, s.ends.append(binary.LittleEndian.AppendUint32(nil, uint32(s.text.size()))))
+		defer item.reset()
+		return s.add(item.String())
 	})
+}
+
+func (s *sharedStrings) add(text string) error {
+	if s.count++; s.count > maxSharedStrings || s.text.size() > MaxUnpackedBytes {
+		return overLimit("has more than %d different texts, or %d bytes of them", maxSharedStrings, MaxUnpackedBytes)
+	} else if s.count == 1 {
+		s.ends.tail = make([]byte, 4)
+	}
+	err := s.text.append([]byte(text))
+	return errors.Join(err, s.ends.append(binary.LittleEndian.AppendUint32(nil, uint32(s.text.size()))))
 }
 
 func (s *sharedStrings) at(index int) (string, error) {

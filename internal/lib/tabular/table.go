@@ -1,5 +1,5 @@
 // Package tabular reads and writes tables as people really save them: CSV and
-// TSV, XLSX, JSON, JSON Lines, Markdown, and vCards as a table of contacts.
+// TSV, XLSX, XLS, ODS, JSON, JSON Lines, Markdown, and vCards as a table of contacts.
 //
 // [Open] goes through the whole file once before any row is used. A file that
 // is damaged or over a limit is therefore refused before work on it begins,
@@ -30,20 +30,24 @@ const (
 // A Format is a way of saving a table.
 type Format string
 
-// The formats. All but VCard can be written too.
+// The formats. All but XLS, ODS and VCard can be written too.
 const (
 	CSV       Format = "csv"
 	TSV       Format = "tsv"
 	XLSX      Format = "xlsx"
+	XLS       Format = "xls"
+	ODS       Format = "ods"
 	JSON      Format = "json"
 	JSONLines Format = "jsonl"
 	Markdown  Format = "md"
 	VCard     Format = "vcf"
 )
 
+func (f Format) isWorkbook() bool { return f == XLSX || f == XLS || f == ODS }
+
 // Options say what a file leaves open. The zero value suits most files.
 type Options struct {
-	InputFormat Format `json:"input_format" is:"enum=csv|tsv|xlsx|json|jsonl|md|vcf" doc:"The input's format, if its name and content do not show it."`
+	InputFormat Format `json:"input_format" is:"enum=csv|tsv|xlsx|xls|ods|json|jsonl|md|vcf" doc:"The input's format, if its name and content do not show it."`
 	Encoding    string `json:"encoding" is:"max=40" doc:"The text encoding, such as utf-8, windows-1252 or shift_jis. Detected if not given."`
 	Delimiter   string `json:"delimiter" is:"enum=comma|semicolon|tab|pipe" doc:"What separates the cells of a CSV file. Detected if not given."`
 	Sheet       string `json:"sheet" is:"max=100" doc:"The name of the workbook's sheet to read. By default, the first that holds a table."`
@@ -71,11 +75,12 @@ const (
 	DateTime             // 2025-05-01T09:30:00, with its zone if it has one
 	Nested               // a JSON array or object
 	Broken               // a spreadsheet's error, or a formula never worked out
+	Quantity             // a sheet's number with the currency or percent sign that it shows: $12.5, 12.5 EUR, 15%
 )
 
 // String returns the name by which users know the type.
 func (t Type) String() string {
-	return [...]string{"empty", "text", "number", "boolean", "date", "datetime", "json", "error"}[t]
+	return [...]string{"empty", "text", "number", "boolean", "date", "datetime", "json", "error", "quantity"}[t]
 }
 
 // A Cell is one value. The zero Cell is an empty one.

@@ -28,17 +28,23 @@ const (
 )
 
 type workbook struct {
+	ctx    context.Context
 	parts  map[string]*zip.File
 	sheets []sheet
 	// styles holds the number format of each cell style.
 	styles  []numberFormat
 	strings sharedStrings
 	is1904  bool
+	// stored holds the rows of all sheets, in the formats that have them in one stream.
+	stored spool
 }
 
 type sheet struct {
-	name, part string
-	hidden     bool
+	name   string
+	hidden bool
+	// rows returns the sheet's source, which tells merged of any cells merged
+	// across rows.
+	rows func(merged func(area string)) source
 }
 
 func (t *Table) openWorkbook(file *io.SectionReader) error {
@@ -48,26 +54,42 @@ func (t *Table) openWorkbook(file *io.SectionReader) error {
 		return explainWorkbook(err)
 	}
 	directory.left = 1 << 62
-	w := &workbook{parts: map[string]*zip.File{}}
+	w := &workbook{ctx: t.ctx, parts: map[string]*zip.File{}}
 	for _, part := range archive.File {
 		w.parts[strings.ToLower(strings.ReplaceAll(part.Name, `\`, "/"))] = part
 	}
-	t.closers = append(t.closers, &w.strings.text, &w.strings.ends)
-	if err := w.load(); err != nil {
+	t.closers = append(t.closers, w)
+	load := w.load
+	if t.Format = XLSX; w.parts["meta-inf/manifest.xml"] != nil && w.parts[mainPart] == nil {
+		t.Format, load = ODS, w.loadODS
+	}
+	if err := load(); err != nil {
 		return err
 	}
+	return t.readSheet(w)
+}
+
+func (w *workbook) Close() error {
+	return errors.Join(w.strings.text.Close(), w.strings.ends.Close(), w.stored.Close())
+}
+
+// readSheet makes one of a workbook's sheets the table's source.
+func (t *Table) readSheet(w *workbook) error {
 	for _, s := range w.sheets {
 		t.Sheets = append(t.Sheets, s.name)
 	}
 	chosen, err := t.chooseSheet(w)
+	if err != nil {
+		return err
+	}
 	warned := false
-	t.Sheet, t.source = chosen.name, w.rows(chosen, func(area string) {
+	t.Sheet, t.source = chosen.name, chosen.rows(func(area string) {
 		if !warned {
 			t.warn("The cells %s are merged. Only the first of merged cells holds their value.", Excerpt(area))
 		}
 		warned = true
 	})
-	return err
+	return nil
 }
 
 // chooseSheet returns the sheet asked for, or else the first visible one that
@@ -85,7 +107,7 @@ func (t *Table) chooseSheet(w *workbook) (sheet, error) {
 		filled   []string
 	)
 	for _, s := range w.sheets {
-		shapes, err := shapesOf(w.rows(s, func(string) {}), maxPreamble)
+		shapes, err := shapesOf(s.rows(func(string) {}), maxPreamble)
 		if err != nil {
 			return sheet{}, err
 		} else if len(shapes) == 0 {
@@ -108,12 +130,22 @@ func (t *Table) chooseSheet(w *workbook) (sheet, error) {
 	return chosen, nil
 }
 
-// load reads all but the sheets' cells.
+func locked() error { return unreadable("is locked with a password; save it with none") }
+
+func tooManySheets() error { return overLimit("has more than %d sheets", maxSheets) }
+
+const mainPart = "xl/workbook.xml"
+
+func notWorkbook() error {
+	return unreadable("is not an XLSX, XLS or ODS workbook; save it as .xlsx or .csv")
+}
+
+// load reads all of an XLSX file but the sheets' cells.
 func (w *workbook) load() error {
-	main := "xl/workbook.xml"
-	if w.parts[main] == nil {
-		return unreadable("is a zip file but not an XLSX workbook; save it as .xlsx or .csv")
+	if w.parts[mainPart] == nil {
+		return notWorkbook()
 	}
+	var seen []string
 	targets, byType := map[string]string{}, map[string]string{}
 	err := w.scan("xl/_rels/workbook.xml.rels", maxDirectoryBytes, func(token xml.Token) error {
 		if e, ok := token.(xml.StartElement); ok && e.Name.Local == "Relationship" {
@@ -128,20 +160,22 @@ func (w *workbook) load() error {
 	if err != nil {
 		return err
 	}
-	err = w.scan(main, maxIndexBytes, func(token xml.Token) error {
+	err = w.scan(mainPart, maxIndexBytes, func(token xml.Token) error {
 		switch e, _ := token.(xml.StartElement); e.Name.Local {
 		case "workbookPr":
 			is1904, _ := strconv.ParseBool(attribute(e, "date1904"))
 			w.is1904 = w.is1904 || is1904
 		case "sheet":
-			s := sheet{Excerpt(attribute(e, "name")), targets[attribute(e, "id")], strings.HasSuffix(attribute(e, "state"), "idden")}
+			part := targets[attribute(e, "id")]
 			if len(w.sheets) == maxSheets {
-				return overLimit("has more than %d sheets", maxSheets)
+				return tooManySheets()
 			}
-			if strings.Contains(s.part, "chartsheets/") || slices.ContainsFunc(w.sheets, func(o sheet) bool { return o.part == s.part }) {
+			if strings.Contains(part, "chartsheets/") || slices.Contains(seen, part) {
 				return nil
 			}
-			w.sheets = append(w.sheets, s)
+			seen = append(seen, part)
+			w.sheets = append(w.sheets, sheet{Excerpt(attribute(e, "name")), strings.HasSuffix(attribute(e, "state"), "idden"),
+				func(merged func(string)) source { return w.rows(part, merged) }})
 		}
 		return nil
 	})
@@ -206,7 +240,7 @@ func explainWorkbook(err error) error {
 	case errors.Is(err, errOverBudget):
 		return overLimit("has a cell of more than %d bytes, or more parts than a workbook has", MaxCellBytes)
 	default:
-		return unreadable("is damaged or cut short, and cannot be read as an XLSX workbook").WithCause(err)
+		return unreadable("is damaged or cut short, and cannot be read as a workbook").WithCause(err)
 	}
 }
 

@@ -35,7 +35,7 @@ func (f Format) MIME() string {
 // HasTypes reports whether the format tells numbers from text.
 func (f Format) HasTypes() bool { return f == XLSX || f == JSON || f == JSONLines }
 
-// NewWriter starts a table with the given columns, in any format but VCard.
+// NewWriter starts a table with the given columns, in a format that can be written.
 func NewWriter(w io.Writer, format Format, columns []string) (Writer, error) {
 	out := bufio.NewWriterSize(w, 64<<10)
 	header := make([]Cell, len(columns))

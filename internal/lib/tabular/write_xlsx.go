@@ -7,11 +7,13 @@ import (
 	"errors"
 	"fmt"
 	"io"
+	"slices"
 	"strconv"
 	"strings"
 	"unicode/utf16"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/lib/currency"
 )
 
 // What a sheet can hold, by Excel's limits.
@@ -28,7 +30,12 @@ const (
 	styleText
 	styleDate
 	styleDateTime
+	// styleUnits is the first of those that each show a unit.
+	styleUnits
 )
+
+// maxUnits is within the number of formats that Excel takes.
+const maxUnits = 200
 
 const (
 	schemas       = "http://schemas.openxmlformats.org/"
@@ -36,13 +43,14 @@ const (
 	relations     = schemas + "officeDocument/2006/relationships"
 	relationsPart = `<Relationships xmlns="` + schemas + `package/2006/relationships">`
 	partType      = "application/vnd.openxmlformats-officedocument.spreadsheetml."
-	stylesPart    = `<styleSheet xmlns="` + sheetSchema + `">` +
-		`<numFmts count="2"><numFmt numFmtId="164" formatCode="yyyy\-mm\-dd"/><numFmt numFmtId="165" formatCode="yyyy\-mm\-dd\ hh:mm:ss"/></numFmts>` +
+	// stylesPart takes the count and XML of more number formats, and then of more styles.
+	stylesPart = `<styleSheet xmlns="` + sheetSchema + `">` +
+		`<numFmts count="%d"><numFmt numFmtId="164" formatCode="yyyy\-mm\-dd"/><numFmt numFmtId="165" formatCode="yyyy\-mm\-dd\ hh:mm:ss"/>%s</numFmts>` +
 		`<fonts count="2"><font><sz val="11"/><name val="Calibri"/></font><font><b/><sz val="11"/><name val="Calibri"/></font></fonts>` +
 		`<fills count="2"><fill><patternFill patternType="none"/></fill><fill><patternFill patternType="gray125"/></fill></fills>` +
-		`<borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs><cellXfs count="5"><xf/>` +
+		`<borders count="1"><border/></borders><cellStyleXfs count="1"><xf/></cellStyleXfs><cellXfs count="%d"><xf/>` +
 		`<xf numFmtId="49" fontId="1" applyNumberFormat="1" applyFont="1"/><xf numFmtId="49" applyNumberFormat="1"/>` +
-		`<xf numFmtId="164" applyNumberFormat="1"/><xf numFmtId="165" applyNumberFormat="1"/></cellXfs></styleSheet>`
+		`<xf numFmtId="164" applyNumberFormat="1"/><xf numFmtId="165" applyNumberFormat="1"/>%s</cellXfs></styleSheet>`
 )
 
 // workbookParts ends with the start of the sheet, which the rows then follow.
@@ -58,7 +66,6 @@ var workbookParts = [][2]string{
 	{"xl/_rels/workbook.xml.rels", relationsPart +
 		`<Relationship Id="rId1" Type="` + relations + `/worksheet" Target="worksheets/sheet1.xml"/>` +
 		`<Relationship Id="rId2" Type="` + relations + `/styles" Target="styles.xml"/></Relationships>`},
-	{"xl/styles.xml", stylesPart},
 	{"xl/worksheets/sheet1.xml", `<worksheet xmlns="` + sheetSchema + `"><sheetViews><sheetView workbookViewId="0">` +
 		`<pane ySplit="1" topLeftCell="A2" activePane="bottomLeft" state="frozen"/></sheetView></sheetViews>` +
 		`<sheetFormatPr defaultColWidth="20" defaultRowHeight="15"/><sheetData>`},
@@ -72,6 +79,7 @@ type sheetWriter struct {
 	sheet   io.Writer
 	rows    int
 	row     []byte
+	units   []string
 }
 
 func newSheetWriter(out *bufio.Writer, header []Cell) (w *sheetWriter, err error) {
@@ -117,6 +125,15 @@ func (w *sheetWriter) appendValue(cell Cell) {
 			w.row = append(w.row, `><v>`+plain+`</v></c>`...)
 			return
 		}
+	case Quantity:
+		_, unit := cell.split()
+		if !slices.Contains(w.units, unit) && len(w.units) < maxUnits {
+			w.units = append(w.units, unit)
+		}
+		if i := slices.Index(w.units, unit); i >= 0 {
+			w.row = fmt.Appendf(w.row, ` s="%d"><v>%s</v></c>`, styleUnits+i, cell.value())
+			return
+		}
 	case Date, DateTime:
 		m, err := new(Column).Moment(cell)
 		if serial := float64(m.Time.UnixMilli()-epoch1900.UnixMilli()) / dayMillis; err == nil && !m.HasZone && serial > 60 {
@@ -153,7 +170,25 @@ func isEscapeLike(s string) bool {
 
 func (w *sheetWriter) Close() error {
 	_, err := io.WriteString(w.sheet, "</sheetData></worksheet>")
-	return errors.Join(err, w.archive.Close(), w.out.Flush())
+	return errors.Join(err, w.writeStyles(), w.archive.Close(), w.out.Flush())
+}
+
+func (w *sheetWriter) writeStyles() error {
+	const firstID = 166
+	var formats, styles strings.Builder
+	for i, unit := range w.units { // a unit has only letters and signs
+		code := "#,##0" + strings.TrimSuffix("."+strings.Repeat("0", currency.Decimals(currency.Code(unit))), ".") + `\ [$` + unit + "]"
+		if unit == percent {
+			code = "0.00%"
+		}
+		fmt.Fprintf(&formats, `<numFmt numFmtId="%d" formatCode="%s"/>`, firstID+i, code)
+		fmt.Fprintf(&styles, `<xf numFmtId="%d" applyNumberFormat="1"/>`, firstID+i)
+	}
+	part, err := w.archive.Create("xl/styles.xml")
+	if err == nil {
+		_, err = fmt.Fprintf(part, xml.Header+stylesPart, 2+len(w.units), &formats, styleUnits+len(w.units), &styles)
+	}
+	return err
 }
 
 func notForSheets(format string, args ...any) error {

@@ -134,6 +134,9 @@ func (p *plan) scalar(field *schema.Field, s source, cell tabular.Cell) (any, er
 	case field.Type == schema.Boolean:
 		return cell.Boolean()
 	case field.Type == schema.Number || field.Type == schema.Integer:
+		if number, ok := cell.Percent(); ok && countsPercent(field.Name) {
+			return json.Number(number), nil
+		}
 		number, err := s.Number(cell)
 		return json.Number(number), err
 	case field.Format == schema.Date:

@@ -23,7 +23,7 @@ const (
 )
 
 type importInput struct {
-	Input       op.File           `json:"input" is:"required" doc:"A CSV, TSV, XLSX, JSON, JSON Lines, Markdown or vCard file."`
+	Input       op.File           `json:"input" is:"required" doc:"A CSV, TSV, XLSX, XLS, ODS, JSON, JSON Lines, Markdown or vCard file."`
 	Mapping     map[string]string `json:"mapping" is:"max=2000" doc:"Column name to field, or to 'skip', such as {\"Kunde\": \"name\"}. Other columns are mapped by their headings."`
 	TimeZone    string            `json:"time_zone" is:"max=100" doc:"The zone of times that name none, such as Europe/Berlin. Default: the workspace's."`
 	Currency    string            `json:"currency" is:"min=3,max=3" doc:"The currency of amounts that name none. Default: the workspace's."`

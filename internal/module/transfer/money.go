@@ -4,10 +4,13 @@ import (
 	"cmp"
 	"encoding/json"
 	"fmt"
+	"slices"
 	"strings"
 	"unicode"
 
 	"github.com/bureauhq/bureau/internal/lib/currency"
+	"github.com/bureauhq/bureau/internal/lib/tabular"
+	"github.com/bureauhq/bureau/internal/schema"
 )
 
 // cutCurrency parts a heading such as "Amount (EUR)" from its currency.
@@ -39,7 +42,7 @@ func (p *plan) readAmount(d *draft, storedCurrency string) {
 	switch unit := cmp.Or(cell.Unit(), s.unit); {
 	case err != nil:
 		p.refuse(d, amountField, s.at, err.Error())
-	case !currency.HasSign(code, unit):
+	case !currency.HasSign(code, unit) && !showsSignOf(code, cell):
 		p.refuse(d, amountField, s.at, fmt.Sprintf("is in '%s', which is not a sign of %s; add a currency column, or give 'currency'", unit, code))
 	case len(fraction) > decimals:
 		p.refuse(d, amountField, s.at, fmt.Sprintf("must have at most %d decimals, as an amount in %s in this column", decimals, code))
@@ -49,5 +52,40 @@ func (p *plan) readAmount(d *draft, storedCurrency string) {
 			digits = "-" + digits
 		}
 		d.values[amountField], d.values[currencyField] = json.Number(digits), code
+	}
+}
+
+// showsSignOf reports whether a sheet's cell shows a sign that the currency shares.
+// Its format says USD for any $ that was typed in the United States, so the row's
+// own currency outranks that.
+func showsSignOf(code string, cell tabular.Cell) bool {
+	return cell.Type == tabular.Quantity && currency.Sign(cell.Unit()) == currency.Sign(code)
+}
+
+// countsPercent reports whether a number field's name says that 15 in it is 15%.
+func countsPercent(path string) bool {
+	return slices.ContainsFunc([]string{"percent", "pct", "probability"}, func(word string) bool { return strings.Contains(path, word) })
+}
+
+// warnOfUnits says what number fields make of a sheet's currencies and percentages.
+func (p *plan) warnOfUnits() {
+	for _, t := range p.targets {
+		if t.path == amountField || t.field.Type != schema.Number && t.field.Type != schema.Integer {
+			continue
+		}
+		for _, s := range t.sources {
+			var warning string
+			switch unit, mixed := s.Unit(); {
+			case unit == "" || unit == "%" && countsPercent(t.field.Name):
+				continue
+			case mixed:
+				warning = "The column '%s' mixes currencies or percentages, and %s keeps only the numbers."
+			case unit == "%":
+				warning = "The column '%s' shows percentages, which %s keeps as fractions: 0.15 for 15%%."
+			default:
+				warning = "The column '%s' is in " + unit + ", and %s keeps only the numbers."
+			}
+			p.table.Warnings = append(p.table.Warnings, fmt.Sprintf(warning, tabular.Excerpt(s.Name), t.path))
+		}
 	}
 }

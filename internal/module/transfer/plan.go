@@ -81,6 +81,7 @@ func (p *plan) assign(mapping map[string]string) error {
 			})
 		}
 	}
+	p.warnOfUnits()
 	return p.check()
 }
 

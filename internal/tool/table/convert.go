@@ -11,9 +11,9 @@ import (
 )
 
 type convertInput struct {
-	Input    []op.File      `json:"input" is:"required,max=1000" doc:"The tables: CSV, TSV, XLSX, JSON, JSON Lines, Markdown or vCard files."`
+	Input    []op.File      `json:"input" is:"required,max=1000" doc:"The tables: CSV, TSV, XLSX, XLS, ODS, JSON, JSON Lines, Markdown or vCard files."`
 	Format   tabular.Format `json:"format" is:"required,enum=csv|tsv|xlsx|json|jsonl|md" doc:"The format to write."`
-	KeepText bool           `json:"keep_text" doc:"Write every cell of a CSV or Markdown file as text, even in a column of numbers or dates."`
+	KeepText bool           `json:"keep_text" doc:"Write every cell of a CSV or Markdown file as text, even in a column of numbers or dates. In JSON, a sheet's currencies and percentages keep their signs too."`
 	BOM      bool           `json:"bom" doc:"Start CSV or TSV with the mark that Excel needs to show accents."`
 	tabular.Options
 }
@@ -58,6 +58,7 @@ func (in convertInput) write(r *tool.Run, file op.File, t *tabular.Table, out io
 	types := make([]tabular.Type, len(t.Columns))
 	if in.Format.HasTypes() && !in.KeepText {
 		types = columnTypes(r, t)
+		in.warnOfUnits(r, t, types)
 	}
 	if in.BOM && (in.Format == tabular.CSV || in.Format == tabular.TSV) {
 		if _, err := io.WriteString(out, tabular.BOM); err != nil {
@@ -80,6 +81,9 @@ func (in convertInput) write(r *tool.Run, file op.File, t *tabular.Table, out io
 			return tool.BadInput(file, "cannot be read: line %d %s", row.Line, row.Problem)
 		}
 		for i, cell := range row.Cells {
+			if cell.Type == tabular.Quantity && in.Format == tabular.XLSX {
+				continue
+			}
 			row.Cells[i] = t.Columns[i].Typed(cell, types[i])
 			if cell.Type == tabular.Untyped && in.KeepText {
 				row.Cells[i].Type = tabular.Text
@@ -96,6 +100,22 @@ func (in convertInput) write(r *tool.Run, file op.File, t *tabular.Table, out io
 	ragged.warn(r, tabular.RaggedRow)
 	broken.warn(r, "has an error, or a formula with no saved result, which was written as text")
 	return w.Close()
+}
+
+// warnOfUnits says what JSON makes of a sheet's currencies and percentages.
+func (in convertInput) warnOfUnits(r *tool.Run, t *tabular.Table, types []tabular.Type) {
+	for i, column := range t.Columns {
+		switch unit, mixed := column.Unit(); {
+		case unit == "" || in.Format == tabular.XLSX:
+		case mixed:
+			r.Warnf("The column '%s' mixes currencies or percentages, so each was written as text with its sign.", column.Name)
+		case types[i] != tabular.Number:
+		case unit == "%":
+			r.Warnf("The column '%s' shows percentages, which were written as fractions: 0.15 for 15%%.", column.Name)
+		default:
+			r.Warnf("The column '%s' is in %s, which its numbers no longer show. To keep that, set 'keep_text'.", column.Name, unit)
+		}
+	}
 }
 
 // columnTypes returns each column's type, and warns of those left as text for

@@ -12,7 +12,7 @@ import (
 const maxPreviewBytes = 256 << 10
 
 type infoInput struct {
-	Input []op.File `json:"input" is:"required,max=1000" doc:"The tables: CSV, TSV, XLSX, JSON, JSON Lines, Markdown or vCard files."`
+	Input []op.File `json:"input" is:"required,max=1000" doc:"The tables: CSV, TSV, XLSX, XLS, ODS, JSON, JSON Lines, Markdown or vCard files."`
 	Rows  int       `json:"rows" is:"min=0,max=100,default=5" doc:"How many of the first rows to show."`
 	tabular.Options
 }
@@ -34,6 +34,7 @@ type columnInfo struct {
 	Name   string `json:"name"`
 	Type   string `json:"type"`
 	Filled int    `json:"filled"`
+	Unit   string `json:"unit,omitempty" doc:"The currency or percent sign that a sheet shows with all its numbers."`
 }
 
 func infoTool() *op.Operation {
@@ -61,7 +62,11 @@ func (in infoInput) describe(ctx context.Context, r *tool.Run, file op.File) (ta
 		HeaderRow: t.HeaderRow, Rows: t.Count, Columns: []columnInfo{}, FirstRows: [][]string{},
 	}
 	for i, kind := range columnTypes(r, t) {
-		info.Columns = append(info.Columns, columnInfo{tabular.Excerpt(t.Columns[i].Name), kind.String(), t.Columns[i].Filled})
+		column := columnInfo{Name: tabular.Excerpt(t.Columns[i].Name), Type: kind.String(), Filled: t.Columns[i].Filled}
+		if unit, mixed := t.Columns[i].Unit(); !mixed {
+			column.Unit = unit
+		}
+		info.Columns = append(info.Columns, column)
 	}
 	size := 0
 	for row, err := range t.Rows() {

@@ -88,7 +88,7 @@ func TestInfo(t *testing.T) {
 	result := tooltest.Run(t, infoTool(), tooltest.Params{"input": []string{tooltest.Write(t, "orders.csv", []byte(orders))}, "rows": 1})
 	want := tableInfo{
 		Name: "orders.csv", Format: "csv", Encoding: "utf-8", Delimiter: "semicolon", HeaderRow: 3, Rows: 2,
-		Columns:   []columnInfo{{"Name", "text", 2}, {"Zip", "text", 2}, {"Amount", "number", 2}, {"Day", "date", 2}, {"Note", "text", 1}},
+		Columns:   []columnInfo{{"Name", "text", 2, ""}, {"Zip", "text", 2, ""}, {"Amount", "number", 2, ""}, {"Day", "date", 2, ""}, {"Note", "text", 1, ""}},
 		FirstRows: [][]string{{"Åse", "02134", "1.234,56", "31.01.2025", "=1+1"}},
 	}
 	if got := tooltest.Infos[tableInfo](t, result)[0]; !reflect.DeepEqual(got, want) {

@@ -42,6 +42,17 @@ func printDiagnosis(w io.Writer, report toolapi.Report) {
 		fmt.Fprintf(table, "%s\t%s\t%s\n", p.Name, state, p.Summary)
 	}
 	_ = table.Flush() // there is nowhere to report a closed output
+	for _, e := range report.Engines {
+		for i, lack := range e.Lacks {
+			if i == 0 {
+				fmt.Fprintln(w)
+			}
+			fmt.Fprintf(w, "%s cannot %s.\n", e.Name, lack.Cannot)
+			if i+1 == len(e.Lacks) || e.Lacks[i+1].Cure != lack.Cure {
+				fmt.Fprintf(w, "  %s\n", lack.Cure)
+			}
+		}
+	}
 	if report.Install != "" {
 		fmt.Fprintf(w, "\nTo install what is missing:\n  %s\n", report.Install)
 	}

@@ -21,14 +21,16 @@ type Report struct {
 
 // An EngineStatus is what was found of one engine.
 type EngineStatus struct {
-	Name      string `json:"name"`
-	Installed bool   `json:"installed"`
-	Version   string `json:"version,omitempty"`
-	Path      string `json:"path,omitempty"`
-	Unlocks   string `json:"unlocks"`
+	Name      string        `json:"name"`
+	Installed bool          `json:"installed"`
+	Version   string        `json:"version,omitempty"`
+	Path      string        `json:"path,omitempty"`
+	Unlocks   string        `json:"unlocks"`
+	Lacks     []engine.Lack `json:"lacks,omitempty"`
 }
 
-// Diagnose looks for every engine, and asks each that it finds for its version.
+// Diagnose looks for every engine, and asks each that it finds for its version
+// and what it can do.
 func Diagnose(ctx context.Context) Report {
 	all := engine.All()
 	report := Report{Engines: make([]EngineStatus, len(all)), Protections: sandbox.Protections()}
@@ -41,7 +43,11 @@ func Diagnose(ctx context.Context) Report {
 			missing = append(missing, e)
 			continue
 		}
-		versions.Go(func() { report.Engines[i].Version, _ = e.Version(ctx) })
+		versions.Go(func() {
+			found := &report.Engines[i]
+			found.Version, _ = e.Version(ctx)
+			found.Lacks = e.Lacks(ctx, found.Version)
+		})
 	}
 	versions.Wait()
 	if missing != nil {
@@ -52,17 +58,18 @@ func Diagnose(ctx context.Context) Report {
 
 // An EngineSummary is what an admin may know of an engine.
 type EngineSummary struct {
-	Name      string `json:"name"`
-	Installed bool   `json:"installed"`
-	Version   string `json:"version,omitempty"`
-	Unlocks   string `json:"unlocks"`
-	Hint      string `json:"hint,omitempty" doc:"The command that installs it."`
+	Name      string        `json:"name"`
+	Installed bool          `json:"installed"`
+	Version   string        `json:"version,omitempty"`
+	Unlocks   string        `json:"unlocks"`
+	Hint      string        `json:"hint,omitempty" doc:"The command that installs it."`
+	Lacks     []engine.Lack `json:"lacks,omitempty" doc:"What the installed build cannot do, each with its cure."`
 }
 
 func listEngines(ctx context.Context, _ *handler.Request, _ struct{}) (page op.Page[EngineSummary], _ error) {
 	all := engine.All()
 	for i, found := range Diagnose(ctx).Engines {
-		summary := EngineSummary{Name: found.Name, Installed: found.Installed, Version: found.Version, Unlocks: found.Unlocks}
+		summary := EngineSummary{Name: found.Name, Installed: found.Installed, Version: found.Version, Unlocks: found.Unlocks, Lacks: found.Lacks}
 		if !found.Installed {
 			summary.Hint = engine.InstallCommand(all[i])
 		}

@@ -21,7 +21,7 @@ func extractTextTool() *op.Operation {
 	return op.Tool(op.Spec{
 		ID:      "document.extract_text",
 		Summary: "Read the text of Office files, Markdown, HTML and EPUB.",
-		Description: "A spreadsheet gives each sheet's name and rows, with tabs between cells. A presentation gives its slides and notes. " +
+		Description: "Text boxes, headers, footers, notes and charts are included. A spreadsheet gives each sheet's name and rows, with tabs between cells. A presentation gives its slides and notes. " +
 			"To keep headings and links, use document.convert with the format md. For a PDF, use pdf.extract_text.",
 		Example: `{"input": ["report.docx"]}`,
 	}, func(ctx context.Context, r *tool.Run, in Documents) (tool.Infos[Extracted], error) {
@@ -56,7 +56,7 @@ func (d document) text(ctx context.Context, r *tool.Run) (string, error) {
 		return "", err
 	}
 	if d.format != txt {
-		return d.openDocumentText()
+		return d.openDocumentText(r)
 	}
 	text, err := os.ReadFile(d.Path)
 	return strings.Trim(string(text), "\r\n"+bom), err

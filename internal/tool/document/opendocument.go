@@ -3,35 +3,69 @@ package document
 import (
 	"archive/zip"
 	"bytes"
+	"cmp"
 	"encoding/xml"
 	"errors"
 	"io"
+	"io/fs"
+	"path"
 	"strconv"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/tool"
 )
 
-// openDocumentText reads the paragraphs of an ODT, ODS or ODP file.
-func (d document) openDocumentText() (string, error) {
+// openDocumentText reads the paragraphs of an ODT, ODS or ODP file, with those of
+// its charts, and of an ODT's headers and footers.
+func (d document) openDocumentText(r *tool.Run) (string, error) {
 	parts, err := zip.OpenReader(d.Path)
 	if err != nil {
 		return "", d.damaged(err)
 	}
 	defer parts.Close()
-	content, err := parts.Open("content.xml")
-	if err != nil {
+	w := textWriter{sheets: d.format == ods}
+	marginsBut := func(kind string) error {
+		if _, err := fs.Stat(parts, "styles.xml"); err != nil || d.format != odt {
+			return nil //nolint:nilerr // the part is optional
+		}
+		return w.read(parts, "styles.xml", func(name string) bool {
+			return name == "styles" || name == "automatic-styles" || strings.HasPrefix(name, kind)
+		})
+	}
+	if err := cmp.Or(marginsBut("footer"), w.read(parts, "content.xml", func(string) bool { return false }), marginsBut("header")); err != nil {
 		return "", d.damaged(err)
 	}
+	if w.full {
+		return "", fault.Newf(fault.LimitExceeded, "The text of '%s' is over the limit of %d MiB.", d.Name, maxText>>20)
+	}
+	if w.comments {
+		r.Warnf("The text of its comments was left out.")
+	}
+	if w.objects {
+		r.Warnf("The text of its embedded objects was left out.")
+	}
+	return strings.TrimSpace(string(w.text)), nil
+}
+
+// read adds the text of a part, but for the elements to skip.
+func (w *textWriter) read(parts fs.FS, name string, skip func(element string) bool) error {
+	content, err := parts.Open(name)
+	if err != nil {
+		return err
+	}
 	defer content.Close()
-	w := textWriter{sheets: d.format == ods}
 	for decoder := xml.NewDecoder(content); !w.full; {
 		token, err := decoder.Token()
 		switch t := token.(type) {
 		case xml.StartElement:
-			if hidden[t.Name.Local] {
+			w.comments, w.objects = w.comments || t.Name.Local == "annotation", w.objects || t.Name.Local == "object-ole"
+			switch {
+			case hidden[t.Name.Local] || skip(t.Name.Local) || attribute(t, "display") == "false":
 				err = decoder.Skip()
-			} else {
+			case t.Name.Local == "object" && name == "content.xml" && !w.sheets: // a sheet's chart repeats its cells
+				w.objects = w.read(parts, path.Join(attribute(t, "href"), name), skip) != nil || w.objects
+			default:
 				w.open(t)
 			}
 		case xml.EndElement:
@@ -42,12 +76,12 @@ func (d document) openDocumentText() (string, error) {
 			}
 		}
 		if errors.Is(err, io.EOF) {
-			return strings.TrimSpace(string(w.text)), nil
+			break
 		} else if err != nil {
-			return "", d.damaged(err)
+			return err
 		}
 	}
-	return "", fault.Newf(fault.LimitExceeded, "The text of '%s' is over the limit of %d MiB.", d.Name, maxText>>20)
+	return nil
 }
 
 // hidden lists the elements whose text is not the document's.
@@ -56,8 +90,10 @@ var hidden = map[string]bool{"tracked-changes": true, "annotation": true, "binar
 // A textWriter lays out text with a line for each paragraph or row.
 type textWriter struct {
 	sheets, full bool
-	text         []byte
-	paragraphs   int
+	// comments and objects are set once any of those has been passed over.
+	comments, objects bool
+	text              []byte
+	paragraphs        int
 	// spans are the rows and cells that are open, innermost last.
 	spans []span
 }
@@ -68,6 +104,9 @@ type span struct{ start, times int }
 func (w *textWriter) open(e xml.StartElement) {
 	switch e.Name.Local {
 	case "p", "h":
+		if w.paragraphs > 0 && len(w.text) > 0 && w.text[len(w.text)-1] > ' ' { // in a box or a shape
+			w.write([]byte(" "), 1)
+		}
 		w.paragraphs++
 	case "s":
 		w.write([]byte(" "), count(e, "c"))

@@ -32,11 +32,11 @@ var (
 // titleFields holds, for formats that must have a title, the field that takes it.
 var titleFields = map[format]string{html: "pagetitle", epub: "title"}
 
-// pandoc converts a document with Pandoc, in two steps. The input is read under
+// runPandoc converts a document in two steps. The input is read under
 // --sandbox, into a tree that refers to nothing but its own pictures. Only that
 // tree is written without it, since under --sandbox the builds of Linux
 // distributions cannot find their own templates.
-func (d document) pandoc(ctx context.Context, r *tool.Run, to format) (document, error) {
+func (d document) runPandoc(ctx context.Context, r *tool.Run, to format) (document, error) {
 	dir, err := r.TempDir()
 	if err != nil {
 		return d, err

@@ -11,6 +11,7 @@ import (
 	"os/exec"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"time"
 
@@ -23,11 +24,17 @@ type Engine struct {
 	// absolute paths that it goes by.
 	Name    string
 	Aliases []string
+	// Preferred are absolute paths of fuller builds, which are tried before PATH.
+	Preferred []string
 	// Unlocks says what the engine adds, for 'bureau doctor'.
 	Unlocks  string
 	Packages Packages
 	// VersionFlag makes the program print its version.
 	VersionFlag string
+	// Oldest is the first version that does all that the tools ask.
+	Oldest string
+	// Inspect, if set, finds what the build at a path leaves out.
+	Inspect func(ctx context.Context, path string) []Lack
 
 	// Env is added to the clean environment that the program runs in.
 	Env []string
@@ -50,11 +57,13 @@ func All() []*Engine {
 }
 
 // Variable names the environment variable that replaces the search on PATH.
-func (e *Engine) Variable() string { return "BUREAU_ENGINE_" + strings.ToUpper(e.Name) }
+func (e *Engine) Variable() string {
+	return "BUREAU_ENGINE_" + strings.ToUpper(strings.ReplaceAll(e.Name, "-", "_"))
+}
 
 // Find returns the program's absolute path, or the error of [Engine.Missing].
 func (e *Engine) Find() (string, error) {
-	candidates := append([]string{e.Name}, e.Aliases...)
+	candidates := slices.Concat(e.Preferred, []string{e.Name}, e.Aliases)
 	if path := os.Getenv(e.Variable()); path != "" {
 		candidates = []string{path}
 	}
@@ -86,10 +95,18 @@ func (e *Engine) Version(ctx context.Context) (string, error) {
 	if err != nil {
 		return "", err
 	}
+	out, _ := ask(ctx, path, e.VersionFlag) // some programs print it and exit non-zero
+	// A build of FFmpeg from Git states no version of its own, only its compiler's.
+	out, _, _ = strings.Cut(out, "Copyright")
+	return regexp.MustCompile(`\d+(\.\d+)+`).FindString(out), nil
+}
+
+// ask runs a program outside the sandbox, on nothing of a user's.
+func ask(ctx context.Context, path string, args ...string) (string, error) {
 	ctx, cancel := context.WithTimeout(ctx, 20*time.Second)
 	defer cancel()
-	cmd := exec.CommandContext(ctx, path, e.VersionFlag)
+	cmd := exec.CommandContext(ctx, path, args...)
 	cmd.WaitDelay = time.Second
-	out, _ := cmd.CombinedOutput() // some programs print it and exit non-zero
-	return string(regexp.MustCompile(`\d+(\.\d+)+`).Find(out)), nil
+	out, err := cmd.CombinedOutput()
+	return string(out), err
 }

@@ -13,13 +13,13 @@ var QPDF = &Engine{
 // PDFToText is Poppler's text extractor.
 var PDFToText = &Engine{
 	Name: "pdftotext", VersionFlag: "-v", Packages: popplerPackages,
-	Unlocks: "text from PDFs",
+	Unlocks: "text from PDFs", Oldest: "21.03",
 }
 
 // PDFToPPM is Poppler's page renderer.
 var PDFToPPM = &Engine{
 	Name: "pdftoppm", VersionFlag: "-v", Packages: popplerPackages,
-	Unlocks: "PDF pages as images",
+	Unlocks: "PDF pages as images", Oldest: "21.03",
 }
 
 // Ghostscript rewrites PDFs.

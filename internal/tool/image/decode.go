@@ -73,12 +73,15 @@ func upright(frame image.Image, orientation int) image.Image {
 }
 
 func load(ctx context.Context, r *tool.Run, src *source) (*picture, error) {
-	if src.meta != nil {
+	if src.meta != nil && (src.compression != compressionFax3 || !r.Has(engine.Vips)) {
 		p, err := readFile(src.Path, src.decodeBuiltIn)
 		if err == nil {
 			p.orientation, p.profile = src.orientation, src.rgbProfile()
+			if src.stretched() {
+				p.frames[0] = edit{size: src.size}.scale(p.frames[0], src.orientation)
+			}
 			return p, nil
-		} else if !onlyVipsReads(err) {
+		} else if !src.leftToVips(r, err) {
 			return nil, src.damaged(err)
 		}
 	}

@@ -17,6 +17,8 @@ import (
 type PlainImage struct {
 	Path          string
 	Width, Height int
+	// DPI is the resolution of a scan or fax in TIFF, or 0.
+	DPI float64
 }
 
 // Plain makes any image plain, for tools of other categories; they must declare
@@ -30,9 +32,28 @@ func Plain(ctx context.Context, r *tool.Run, file op.File) ([]PlainImage, error)
 	}
 	if src.format == formatTIFF && src.frames > 1 && src.meta != nil {
 		return plainPages(ctx, r, src)
+	} else if src.format == formatTIFF && src.frames > 1 {
+		return plainPagesWithVips(ctx, r, src)
 	}
 	only, err := src.plain(ctx, r)
 	return []PlainImage{only}, err
+}
+
+func plainPagesWithVips(ctx context.Context, r *tool.Run, src *source) ([]PlainImage, error) {
+	var pages []PlainImage
+	for i := range src.frames {
+		page, err := probePage(ctx, r, src.File, i)
+		if err != nil {
+			return nil, err
+		}
+		page.frames = 1
+		plain, err := page.plain(ctx, r)
+		if err != nil {
+			return nil, err
+		}
+		pages = append(pages, plain)
+	}
+	return pages, nil
 }
 
 // plainPages reads a TIFF's pages by making each in turn the first of a copy.
@@ -88,7 +109,7 @@ func (src *source) plain(ctx context.Context, r *tool.Run) (PlainImage, error) {
 	if src.format == formatJPEG || src.format == formatHEIC || src.format == formatAVIF {
 		enc.format = formatJPEG
 	}
-	plain := PlainImage{Path: r.Temp("." + string(enc.format)), Width: src.size.X, Height: src.size.Y}
+	plain := PlainImage{Path: r.Temp("." + string(enc.format)), Width: src.size.X, Height: src.size.Y, DPI: src.scanDPI()}
 	if src.format == formatJPEG && src.orientation == 1 && !src.recolor {
 		return plain, src.strip(plain.Path)
 	}

@@ -16,7 +16,6 @@ import (
 	"github.com/kovidgoyal/imaging/prism/meta/autometa"
 	"github.com/rwcarlsen/goexif/exif"
 	"golang.org/x/image/bmp"
-	"golang.org/x/image/tiff"
 	"golang.org/x/image/webp"
 
 	"github.com/bureauhq/bureau/fault"
@@ -43,6 +42,12 @@ type source struct {
 	// meta is nil if only vips can read the image.
 	meta  *meta.Data
 	photo photo
+	// across and down are a TIFF's pixels to the inch, if it states them, and
+	// compression is its tag of that name.
+	across, down float64
+	compression  int
+	// page is the one of a TIFF that vips is to read, from 0.
+	page int
 	// crowded means that there are enough other inputs to keep every core busy.
 	crowded bool
 }
@@ -56,18 +61,22 @@ func (src *source) sideways() bool { return src.orientation >= 5 }
 
 // probe reads an image's header, and refuses it if it is not within the limits.
 func probe(ctx context.Context, r *tool.Run, file op.File) (*source, error) {
+	return probePage(ctx, r, file, 0)
+}
+
+func probePage(ctx context.Context, r *tool.Run, file op.File, page int) (*source, error) {
 	kind, err := mimetype.DetectFile(file.Path)
 	if err != nil {
 		return nil, err
 	}
-	src := &source{File: file, format: formatOfMIME(kind.String()), frames: 1, orientation: 1}
+	src := &source{File: file, format: formatOfMIME(kind.String()), frames: 1, orientation: 1, page: page}
 	switch {
 	case src.format == "":
 		return nil, tool.BadInput(file, "is not a JPEG, PNG, WebP, GIF, TIFF, BMP, HEIC, AVIF or SVG image")
-	case src.format.needsVips():
+	case src.format.needsVips() || page > 0:
 		err = src.readHeaderWithVips(ctx, r)
 	default:
-		if err = src.readHeader(); onlyVipsReads(err) {
+		if err = src.readHeader(); src.leftToVips(r, err) {
 			err = src.readHeaderWithVips(ctx, r)
 		} else if err != nil {
 			err = src.damaged(err)
@@ -79,6 +88,7 @@ func probe(ctx context.Context, r *tool.Run, file op.File) (*source, error) {
 	if src.size.X < 1 || src.size.Y < 1 {
 		return nil, tool.BadInput(file, "has no pixels")
 	}
+	src.squarePixels()
 	if src.sideways() {
 		src.size.X, src.size.Y = src.size.Y, src.size.X
 	}
@@ -86,13 +96,6 @@ func probe(ctx context.Context, r *tool.Run, file op.File) (*source, error) {
 		return nil, err
 	}
 	return src, src.countFrames()
-}
-
-// onlyVipsReads reports whether an error is about a sound TIFF of a kind that
-// the built-in decoder lacks, such as CMYK.
-func onlyVipsReads(err error) bool {
-	_, unsupported := errors.AsType[tiff.UnsupportedError](err)
-	return unsupported
 }
 
 func (src *source) damaged(cause error) error {
@@ -151,7 +154,7 @@ func (src *source) readExif(tags *exif.Exif) {
 		}
 	}
 	if src.format == formatTIFF {
-		src.frames = max(1, len(tags.Tiff.Dirs))
+		src.readTIFFTags(tags)
 	}
 	src.photo = photoOf(tags)
 }

@@ -20,12 +20,12 @@ import (
 // and cICP colors; it cannot crop an animation; and it flattens only for JPEG.
 func vipsHandles(src *source, e edit, enc encoding) bool {
 	plainPNG := src.format != formatPNG || src.frames == 1 && src.orientation == 1 && !src.meta.CICP.IsSet
-	return plainPNG && src.format != formatBMP && (!e.cover || !src.animated()) && enc.opaque == (enc.format == formatJPEG)
+	return plainPNG && src.format != formatBMP && (!e.cover || !src.animated() && !src.stretched()) && enc.opaque == (enc.format == formatJPEG)
 }
 
 // thumbnail decodes, turns, scales and encodes an image in one process.
 func thumbnail(ctx context.Context, r *tool.Run, src *source, e edit, enc encoding, path string) error {
-	input := src.Path
+	input := src.vipsInput()
 	if enc.keepsFrames(src) {
 		input += "[n=-1]"
 	}
@@ -40,6 +40,13 @@ func thumbnail(ctx context.Context, r *tool.Run, src *source, e edit, enc encodi
 		args = append(args, "--export-profile", "srgb")
 	}
 	return src.explain(r.Command(ctx, tool.Command{Engine: engine.Vips, Args: args, Env: src.vipsEnv(enc)}), enc)
+}
+
+func (src *source) vipsInput() string {
+	if src.page > 0 {
+		return src.Path + "[page=" + strconv.Itoa(src.page) + "]"
+	}
+	return src.Path
 }
 
 func (src *source) vipsEnv(enc encoding) (env []string) {
@@ -100,9 +107,11 @@ func (src *source) explain(err error, enc encoding) error {
 	cause := errors.New(failure.Stderr)
 	switch {
 	case enc.format.needsVips() && says(`heifsave.*unsupported|\.(avif|hei[cf]).* is not a known file format`):
-		return fault.Newf(fault.Unsupported, "This build of vips cannot write %s.", enc.format).WithCause(cause)
-	case src.format.needsVips() && says(`unsupported codec|no decoding plugin`):
-		return fault.Newf(fault.Unsupported, "This build of vips cannot read %s.", src.format).WithCause(cause)
+		return fault.Newf(fault.Unsupported, "This build of vips cannot write %s.", enc.format).WithCause(cause).
+			WithRemediation(engine.VipsCure(string(enc.format), true))
+	case src.format.needsVips() && says(`unsupported codec|no decoding plugin|has not been built in|error while loading plugin`):
+		return fault.Newf(fault.MissingDependency, "This build of vips cannot read %s.", src.format).WithCause(cause).
+			WithRemediation(engine.VipsCure(string(src.format), false))
 	case says(`load|read|VipsJpeg|tiff2vips|webp2vips|not a known file format|invalid input`):
 		return src.damaged(cause)
 	}
@@ -115,7 +124,7 @@ func (src *source) readHeaderWithVips(ctx context.Context, r *tool.Run) error {
 	}
 	fields := map[string]string{}
 	err := r.Command(ctx, tool.Command{
-		Engine: engine.VipsHeader, Args: []string{"-a", src.Path}, Env: src.vipsEnv(encoding{}),
+		Engine: engine.VipsHeader, Args: []string{"-a", src.vipsInput()}, Env: src.vipsEnv(encoding{}),
 		Stdout: tool.Lines(func(line string) {
 			// The size comes first, so text in a later field cannot replace it.
 			if name, value, _ := strings.Cut(line, ": "); fields[name] == "" {
@@ -128,8 +137,13 @@ func (src *source) readHeaderWithVips(ctx context.Context, r *tool.Run) error {
 		return n
 	}
 	src.size.X, src.size.Y = number("width"), number("height")
-	src.frames, src.orientation = max(1, number("n-pages")), min(max(1, number("orientation")), 8)
+	src.frames, src.orientation, src.meta = max(1, number("n-pages")), min(max(1, number("orientation")), 8), nil
 	src.recolor = fields["icc-profile-data"] != "" || fields["interpretation"] == "cmyk"
+	if src.format == formatTIFF {
+		across, _ := strconv.ParseFloat(fields["xres"], 64) // to the millimeter
+		down, _ := strconv.ParseFloat(fields["yres"], 64)
+		src.across, src.down = across*25.4, down*25.4
+	}
 	src.photo = photo{
 		Camera:  camera(fields["exif-ifd0-Make"], fields["exif-ifd0-Model"]),
 		TakenAt: takenAt(fields["exif-ifd2-DateTimeOriginal"]),

@@ -23,16 +23,17 @@ var segmentations = map[string]string{"page": "3", "block": "6", "line": "7", "s
 
 // Recognized describes the text of one image.
 type Recognized struct {
-	Name  string `json:"name"`
-	Pages int    `json:"pages"`
-	Words int    `json:"words"`
+	Name       string `json:"name"`
+	Pages      int    `json:"pages"`
+	Words      int    `json:"words"`
+	Confidence int    `json:"confidence" doc:"How sure the reading of the worst page with text is, from 0 to 100."`
 }
 
 func imageTool() *op.Operation {
 	return op.Tool(op.Spec{
 		ID:          "image.ocr",
 		Summary:     "Read the printed text in photos, scans and screenshots.",
-		Description: "The text is in the result and in a .txt file. Every page of a TIFF is read. For a PDF, use pdf.ocr.",
+		Description: "The text is in the result and in a .txt file. Pages are turned and straightened as needed, and every page of a TIFF is read. For a PDF, use pdf.ocr.",
 		Example:     `{"input": ["receipt.jpg"], "language": "eng"}`,
 		Errors:      []fault.Code{fault.MissingModel},
 		Everyday:    true,
@@ -53,25 +54,31 @@ func (in imageInput) read(ctx context.Context, r *tool.Run, file op.File, reader
 	if err != nil {
 		return Recognized{}, err
 	}
-	texts := make([]string, len(pages))
+	readings := make([]Reading, len(pages))
 	err = cores.Do(ctx, r, len(pages), func(ctx context.Context, i int) (err error) {
 		page := pages[i]
 		defer os.Remove(page.Path)
 		if max(page.Width, page.Height) > MaxSide {
 			return fault.Newf(fault.LimitExceeded, "'%s' is %d×%d, but OCR reads at most %d pixels a side.", file.Name, page.Width, page.Height, MaxSide)
 		}
-		texts[i], _, err = reader.run(ctx, r, page.Path, "--psm", segmentations[in.Layout])
+		readings[i], err = reader.Read(ctx, r, page.Path, "--psm", segmentations[in.Layout])
 		return err
 	})
 	if err != nil {
 		return Recognized{}, err
+	}
+	texts := make([]string, len(pages))
+	for i, reading := range readings {
+		if texts[i] = reading.Text; reading.Doubtful() {
+			r.Warnf("Page %d was read with low confidence (%d of 100), so much of its text may be wrong. %s", i+1, reading.Confidence, Advice)
+		}
 	}
 	text := strings.Join(texts, "\n\f")
 	words := len(strings.Fields(text))
 	if words == 0 {
 		r.Warnf("No text was found. Check the language, or try another layout.")
 	}
-	info := Recognized{Name: file.Name, Pages: len(pages), Words: words}
+	info := Recognized{Name: file.Name, Pages: len(pages), Words: words, Confidence: LowestConfidence(readings)}
 	r.AddText(text)
 	return info, os.WriteFile(r.Output(tool.Stem(file.Name)+".txt"), []byte(text+"\n"), 0o666)
 }

@@ -4,6 +4,7 @@ import (
 	"bytes"
 	"errors"
 	"image"
+	"image/color"
 	"image/draw"
 	"image/jpeg"
 	"image/png"
@@ -116,5 +117,25 @@ func TestSample(t *testing.T) {
 	text := tooltest.Run(t, imageTool(), tooltest.Params{"input": []string{testenv.Sample(t, "ocr/phototest.tif")}}).Text
 	if gold := tooltest.Read(t, testenv.Sample(t, "ocr/phototest.gold.txt")); words(text) != words(string(gold)) {
 		t.Errorf("got %q", text)
+	}
+}
+
+func TestScansAreTurnedAndStraightened(t *testing.T) {
+	lines := []string{"The invoice for March is", "payable within 30 days", "of the day of delivery."}
+	upright, _ := png.Decode(bytes.NewReader(tooltest.Read(t, printed(t, image.White, lines...))))
+	for _, degrees := range []float64{90, 180, 270, 6, -12, 184, 85} {
+		var scan bytes.Buffer
+		_ = png.Encode(&scan, imaging.Rotate(upright, degrees, color.White))
+		result := tooltest.Run(t, imageTool(), tooltest.Params{"input": []string{tooltest.Write(t, "a.png", scan.Bytes())}})
+		if words(result.Text) != strings.Join(lines, " ") || len(result.Warnings) > 0 {
+			t.Errorf("%g degrees: got %q, with warnings %q", degrees, result.Text, result.Warnings)
+		}
+	}
+}
+
+func TestGibberishIsNoPlainSuccess(t *testing.T) {
+	result := tooltest.Run(t, imageTool(), tooltest.Params{"input": []string{printed(t, image.White, "Щедрый жилец любил", "дождь и шумный юг")}})
+	if !strings.Contains(strings.Join(result.Warnings, " "), "low confidence") {
+		t.Errorf("got %q, with warnings %q and %s", result.Text, result.Warnings, result.Info)
 	}
 }

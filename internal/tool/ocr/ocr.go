@@ -7,7 +7,6 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
-	"strconv"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
@@ -64,7 +63,11 @@ func (in Languages) paths(store model.Store) ([]string, error) {
 
 // A Reader runs Tesseract in some languages, on one core for each call. It is safe
 // for concurrent use.
-type Reader struct{ options []string }
+type Reader struct {
+	options []string
+	// vertical means that one of the languages is written from top to bottom.
+	vertical bool
+}
 
 // Reader finds the languages' models.
 func (in Languages) Reader(r *tool.Run) (Reader, error) {
@@ -79,7 +82,7 @@ func (in Languages) Reader(r *tool.Run) (Reader, error) {
 			break
 		}
 	}
-	return Reader{[]string{"--tessdata-dir", folder, "-l", strings.Join(in.codes(), "+")}}, err
+	return Reader{[]string{"--tessdata-dir", folder, "-l", strings.Join(in.codes(), "+")}, strings.Contains(in.Language, "_vert")}, err
 }
 
 // gather copies models into one folder, which is all that Tesseract looks in.
@@ -98,25 +101,4 @@ func gather(r *tool.Run, paths []string) (string, error) {
 		}
 	}
 	return folder, nil
-}
-
-// run returns the text of a picture, and the stem of the files that were written.
-func (reader Reader) run(ctx context.Context, r *tool.Run, picture string, options ...string) (text, stem string, err error) {
-	stem = r.Temp("")
-	args := append([]string{picture, stem, "-c", "tessedit_create_txt=1"}, reader.options...)
-	if _, err := r.Exec(ctx, engine.Tesseract, append(args, options...)...); err != nil {
-		return "", "", err
-	}
-	data, err := os.ReadFile(stem + ".txt")
-	return strings.TrimSpace(string(data)), stem, err
-}
-
-// Layer reads a picture, and returns the path of a one-page PDF with nothing but
-// its text, invisible and in place. The path is empty if there is no text.
-func (reader Reader) Layer(ctx context.Context, r *tool.Run, picture string, dpi int) (string, error) {
-	text, stem, err := reader.run(ctx, r, picture, "--dpi", strconv.Itoa(dpi), "-c", "tessedit_create_pdf=1", "-c", "textonly_pdf=1")
-	if text == "" {
-		return "", err
-	}
-	return stem + ".pdf", nil
 }

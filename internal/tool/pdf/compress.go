@@ -47,7 +47,7 @@ func compressTool() *op.Operation {
 	return op.Tool(op.Spec{
 		ID:      "pdf.compress",
 		Summary: "Make PDFs smaller, to a level or a target size.",
-		Description: "Text stays text; most of the gain is from pictures. The result is never larger than the input: " +
+		Description: "Text stays text, and forms, tags and attachments are kept; most of the gain is from pictures. The result is never larger than the input: " +
 			"a file that cannot be made smaller comes back as it is. A target that cannot be reached fails and says how near it came.",
 		Example: `{"input": ["scan.pdf"], "target_bytes": 2000000}`,
 	}, func(ctx context.Context, r *tool.Run, in compressInput) (tool.Infos[Compressed], error) {
@@ -89,14 +89,8 @@ func (in compressInput) compress(ctx context.Context, r *tool.Run, file op.File)
 	}
 	d.warnIfSigned(r)
 	d.warnIfRestricted(r)
-	if len(best.fields()) < len(d.fields()) {
-		r.Warnf("Its form can no longer be filled in.")
-	}
-	if d.catalog["StructTreeRoot"] != nil && best.catalog["StructTreeRoot"] == nil {
-		r.Warnf("Its accessibility tags are not kept.")
-	}
-	if len(best.attachmentNames()) < len(d.attachmentNames()) {
-		r.Warnf("Its attached files are not kept.")
+	for _, lost := range losses(d, best) {
+		r.Warnf("To reach the target, its %s were not kept.", lost)
 	}
 	return info, r.Keep(best.Path, d.outputName())
 }
@@ -120,18 +114,25 @@ func (in compressInput) smallest(ctx context.Context, r *tool.Run, d *document, 
 		return nil, damaged(d.File, err)
 	}
 	consider(tidy, "lossless")
-	for _, l := range levels {
-		if info.OutputBytes <= in.TargetBytes || in.TargetBytes == 0 && l.name != cmp.Or(in.Level, "medium") {
-			continue
+	// A form is never given up. Anything else is, only for a target that needs it.
+	methods := []func(level, context.Context, *tool.Run, *document) (*document, error){level.keeping}
+	if in.TargetBytes != 0 && len(tidy.fields()) == 0 {
+		methods = append(methods, level.apply)
+	}
+	for _, method := range methods {
+		for _, l := range levels {
+			if info.OutputBytes <= in.TargetBytes || in.TargetBytes == 0 && l.name != cmp.Or(in.Level, "medium") {
+				continue
+			}
+			version, err := method(l, ctx, r, tidy)
+			if errors.Is(err, errMisread) {
+				r.Warnf("Ghostscript cannot read all of it, so its pictures are left as they are.")
+				return best, nil
+			} else if err != nil {
+				return nil, err
+			}
+			consider(version, l.name)
 		}
-		version, err := l.apply(ctx, r, tidy)
-		if errors.Is(err, errMisread) {
-			r.Warnf("Ghostscript cannot read all of it, so its pictures are left as they are.")
-			break
-		} else if err != nil {
-			return nil, err
-		}
-		consider(version, l.name)
 	}
 	return best, nil
 }

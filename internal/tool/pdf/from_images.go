@@ -17,7 +17,7 @@ import (
 
 type fromImagesInput struct {
 	image.Images
-	PageSize string  `json:"page_size" is:"enum=fit|a3|a4|a5|letter|legal,default=fit" doc:"fit gives each page the shape of its image, as long as A4. Paper is turned to suit each image."`
+	PageSize string  `json:"page_size" is:"enum=fit|a3|a4|a5|letter|legal,default=fit" doc:"fit gives each page the shape of its image, as long as A4, or the true size of a fax or scan in TIFF. Paper is turned to suit each image."`
 	Margin   float64 `json:"margin" is:"min=0,max=144" doc:"The space around each image, in points."`
 }
 
@@ -48,7 +48,7 @@ func fromImagesTool() *op.Operation {
 			if err != nil {
 				return Written{}, fault.Newf(fault.Failed, "The image for page %d cannot be put in a PDF.", len(d.pages)+1).WithCause(err)
 			}
-			size, at := in.layOut(point{float64(picture.Width), float64(picture.Height)})
+			size, at := in.layOut(point{float64(picture.Width), float64(picture.Height)}, picture.DPI)
 			d.addPage(types.Dict{
 				"MediaBox":  types.NewNumberArray(0, 0, size.x, size.y),
 				"Resources": types.Dict{"XObject": types.Dict{"Picture": xobject}},
@@ -79,7 +79,7 @@ func (in fromImagesInput) pictures(ctx context.Context, r *tool.Run) ([]image.Pl
 }
 
 // layOut returns the size of a picture's page, and where on it the picture goes.
-func (in fromImagesInput) layOut(pixels point) (point, matrix) {
+func (in fromImagesInput) layOut(pixels point, dpi float64) (point, matrix) {
 	page, isPaper := papers[in.PageSize]
 	if !isPaper {
 		side := papers["a4"].y
@@ -88,6 +88,10 @@ func (in fromImagesInput) layOut(pixels point) (point, matrix) {
 		page = point{page.y, page.x}
 	}
 	factor := min((page.x-2*in.Margin)/pixels.x, (page.y-2*in.Margin)/pixels.y)
+	if dpi > 0 && !isPaper {
+		const longest = 14000 // that viewers accept, with room for margins
+		factor = min(72/dpi, longest/max(pixels.x, pixels.y))
+	}
 	size := point{pixels.x * factor, pixels.y * factor}
 	if !isPaper {
 		const smallest = 3 // that viewers accept

@@ -30,7 +30,8 @@ type ocrInput struct {
 	PDFs
 	ocr.Languages
 	Selection
-	DPI int `json:"dpi" is:"min=100,max=600,default=300" doc:"The resolution at which pages are read. Lower is faster; higher helps with small print."`
+	DPI        int  `json:"dpi" is:"min=100,max=600,default=300" doc:"The resolution at which pages are read. Lower is faster; higher helps with small print."`
+	Straighten bool `json:"straighten" is:"default=true" doc:"Show scans that are sideways, upside down or askew upright in the result. If false they look as they did, and are read all the same."`
 }
 
 // Recognized describes the outcome for one PDF.
@@ -38,15 +39,17 @@ type Recognized struct {
 	Name  string `json:"name"`
 	Pages int    `json:"pages"`
 	// PagesRead lists the pages that got a text layer.
-	PagesRead string `json:"pages_read"`
+	PagesRead         string `json:"pages_read"`
+	PagesStraightened string `json:"pages_straightened,omitempty"`
+	Confidence        int    `json:"confidence,omitempty" doc:"How sure the reading of the worst page is, from 0 to 100."`
 }
 
 func ocrTool() *op.Operation {
 	return op.Tool(op.Spec{
 		ID:      "pdf.ocr",
 		Summary: "Make scanned PDFs searchable, and read their text.",
-		Description: "Scanned pages get an invisible text layer and look as they did; pages that have text are left alone. " +
-			"The result has the text of both. Turn sideways pages upright with pdf.rotate first.",
+		Description: "Scanned pages get an invisible text layer, and are turned upright and straightened; pages that have text are left alone. " +
+			"The result has the text of both.",
 		Example: `{"input": ["scan.pdf"], "language": "eng"}`,
 		Errors:  []fault.Code{fault.MissingModel},
 	}, func(ctx context.Context, r *tool.Run, in ocrInput) (tool.Infos[Recognized], error) {
@@ -67,8 +70,7 @@ type scan struct {
 	view       view
 	// words are those that the page has already, in points from the top left.
 	words []rectangle
-	// layer is the path of a PDF with the text that was read, if there was any.
-	layer string
+	ocr.Reading
 }
 
 func (in ocrInput) recognize(ctx context.Context, r *tool.Run, d *document, reader ocr.Reader, cores tool.Cores) (Recognized, error) {
@@ -84,14 +86,27 @@ func (in ocrInput) recognize(ctx context.Context, r *tool.Run, d *document, read
 	if err != nil {
 		return Recognized{}, err
 	}
-	var read []int
+	var (
+		read, straightened, doubtful []int
+		readings                     []ocr.Reading
+	)
 	for _, s := range scans {
-		if s.layer != "" {
-			if err := s.lay(ctx, d); err != nil {
-				return Recognized{}, err
-			}
-			read = append(read, s.index)
+		if s.Layer == "" {
+			continue
 		}
+		moved, err := s.lay(ctx, d, in.Straighten && !s.Doubtful())
+		if err != nil {
+			return Recognized{}, err
+		}
+		if read, readings = append(read, s.index), append(readings, s.Reading); moved {
+			straightened = append(straightened, s.index)
+		}
+		if s.Doubtful() {
+			doubtful = append(doubtful, s.index)
+		}
+	}
+	if doubtful != nil {
+		r.Warnf("These pages were read with low confidence, so much of their text may be wrong: %s. %s", formatPages(doubtful), ocr.Advice)
 	}
 	path := d.Path
 	if read == nil {
@@ -106,8 +121,14 @@ func (in ocrInput) recognize(ctx context.Context, r *tool.Run, d *document, read
 		return Recognized{}, err
 	}
 	texts, err := pageTexts(ctx, r, path, indexes, "\f")
+	for _, s := range scans {
+		// Poppler puts the words of a slanting line out of order.
+		if s.Tilt != 0 && s.words == nil && err == nil {
+			texts[slices.Index(indexes, s.index)] = s.Text
+		}
+	}
 	r.AddText(joinPages(texts))
-	return Recognized{Name: d.Name, Pages: len(d.pages), PagesRead: formatPages(read)}, err
+	return Recognized{d.Name, len(d.pages), formatPages(read), formatPages(straightened), ocr.LowestConfidence(readings)}, err
 }
 
 // scans returns the pages that have no text, or a picture and a few words.
@@ -164,7 +185,7 @@ func (s *scan) read(ctx context.Context, r *tool.Run, path string, reader ocr.Re
 	if err := s.erase(picture); err != nil {
 		return err
 	}
-	s.layer, err = reader.Layer(ctx, r, picture, s.dpi)
+	s.Reading, err = reader.Layer(ctx, r, picture, s.dpi)
 	return err
 }
 
@@ -197,16 +218,35 @@ func (s *scan) erase(picture string) error {
 	return os.WriteFile(picture, data, 0o600)
 }
 
-// lay puts the text that was read over its page.
-func (s *scan) lay(ctx context.Context, d *document) error {
-	layer, err := parse(ctx, op.File{Path: s.layer}, "")
+// lay puts the text that was read over its page. If it may, it first shows the
+// page as it was held for reading, and reports whether that moved it.
+func (s *scan) lay(ctx context.Context, d *document, straighten bool) (moved bool, _ error) {
+	layer, err := parse(ctx, op.File{Path: s.Layer}, "")
 	if err != nil {
-		return fault.Newf(fault.Failed, "The text of page %d of '%s' cannot be added to it.", s.index+1, d.Name).WithCause(err)
+		return false, fault.Newf(fault.Failed, "The text of page %d of '%s' cannot be added to it.", s.index+1, d.Name).WithCause(err)
 	}
-	p := layer.pages[0]
-	content, _ := layer.content(layer.streams(p)...)
-	size := layer.view(p).size
-	form := d.addForm(size, newCopier(layer.source(), d).copy(p.Dict["Resources"]), string(content))
-	d.overlay(d.pages[s.index], placement{form, rectangle{max: size}.onto(rectangle{max: s.view.size}).then(s.view.toPage)})
-	return nil
+	content, _ := layer.content(layer.streams(layer.pages[0])...)
+	size := layer.view(layer.pages[0]).size
+	form := d.addForm(size, newCopier(layer.source(), d).copy(layer.pages[0].Dict["Resources"]), string(content))
+
+	p, turned := d.pages[s.index], viewOf(rectangle{max: s.view.size}, s.Turn)
+	at := rectangle{max: size}.onto(rectangle{max: turned.size}).then(turned.toPage).then(s.view.toPage)
+	if straighten && s.Turn != 0 {
+		p.Dict["Rotate"], moved = types.Integer(quarterTurns(d.number(p.Dict["Rotate"])+float64(s.Turn))), true
+	}
+	box := s.view.toPage.bounds(rectangle{max: s.view.size})
+	aboutCenter := func(degrees, scale float64) matrix {
+		x, y := (box.min.x+box.max.x)/2, (box.min.y+box.max.y)/2
+		return shift(-x, -y).then(turn(degrees)).then(stretch(scale, scale)).then(shift(x, y))
+	}
+	switch {
+	case s.Tilt == 0:
+	case straighten && s.words == nil && len(d.array(p.Dict["Annots"])) == 0: // which would be left askew
+		before := d.addStream(types.Dict{}, []byte(aboutCenter(-s.Tilt, s.Scale).String()+" cm\n"))
+		p.Dict["Contents"], moved = slices.Concat(types.Array{before}, d.streams(p)), true
+	default:
+		at = at.then(aboutCenter(s.Tilt, 1/s.Scale))
+	}
+	d.overlay(p, placement{form, at})
+	return moved, nil
 }

@@ -25,7 +25,9 @@ type Still struct {
 	At     float64 `json:"at_seconds"`
 }
 
-var stillEncoders = map[string][]string{"jpg": {"-c:v", "mjpeg", "-q:v", "3"}, "png": {"-c:v", "png"}, "webp": {"-c:v", "libwebp"}}
+// stillEncoders has each format's options. With no frame to go by, FFmpeg 7 and
+// later cannot start the JPEG encoder unless it is told the pixel format.
+var stillEncoders = map[string][]string{"jpg": {"-c:v", "mjpeg", "-q:v", "3", "-pix_fmt", "yuvj420p"}, "png": {"-c:v", "png"}, "webp": {"-c:v", "libwebp"}}
 
 func thumbnailTool() *op.Operation {
 	return op.Tool(op.Spec{

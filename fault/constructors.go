@@ -27,6 +27,30 @@ func NeedsAuthMethod(allowed ...string) *Error {
 	return e
 }
 
+// NeedsApproval returns the [ApprovalRequired] error. The URL is the page on which
+// a person decides, and why is a clause: "it would delete a contact".
+func NeedsApproval(id, url, why string) *Error {
+	e := Newf(ApprovalRequired, "A person must approve this call, because %s. Nothing has changed yet.", why)
+	e.ApprovalID, e.ApprovalURL = id, url
+	return e.WithRemediation("Tell your user that it waits for approval at %s, and do not make the change in another way. "+
+		"It runs by itself once approved: call approvals.get with the id %s and wait_seconds to get the result.", url, id)
+}
+
+// NotApproved returns the [ApprovalRejected] error.
+func NotApproved(id, reason string) *Error {
+	e := Newf(ApprovalRejected, "The call was not approved, and nothing has changed. Reason: %s", reason)
+	e.ApprovalID, e.Reason = id, reason
+	return e
+}
+
+// OverBudget returns the [BudgetExceeded] error for a call that needs more than is
+// left of a budget, such as daily_changes.
+func OverBudget(budget string, needed, left int, resetsAt time.Time) *Error {
+	e := Newf(BudgetExceeded, "This call needs %d of the budget %s, which has %d left today. It was not made.", needed, budget, left)
+	e.Budget, e.ResetsAt = budget, resetsAt.UTC()
+	return e.WithRemediation("Tell your user, and stop until %s or until an admin raises the budget; workspace.get shows what is left.", e.ResetsAt.Format(time.RFC3339))
+}
+
 // NeedsEngine returns the [MissingDependency] error; hint is the command that
 // installs the engine.
 func NeedsEngine(name, hint string) *Error {

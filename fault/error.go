@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"runtime/debug"
 	"strings"
+	"time"
 )
 
 // Error is a failure as callers see it. Every exported field is public: it
@@ -35,6 +36,11 @@ type Error struct {
 	LimitBytes        int64        `json:"limit_bytes,omitempty"`
 	FieldErrors       []FieldError `json:"field_errors,omitempty"`
 	RetryAfterSeconds int          `json:"retry_after_seconds,omitempty"`
+	ApprovalID        string       `json:"approval_id,omitempty"`
+	ApprovalURL       string       `json:"approval_url,omitempty"`
+	Reason            string       `json:"reason,omitempty"`
+	Budget            string       `json:"budget,omitempty"`
+	ResetsAt          time.Time    `json:"resets_at,omitzero"`
 	Param             string       `json:"param,omitempty"`
 	Dependency        string       `json:"dependency,omitempty"`
 	Hint              string       `json:"hint,omitempty"`

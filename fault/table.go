@@ -40,6 +40,18 @@ var table = []Info{
 		Remediation: "Connect with one of allowed_methods, or ask an admin to run 'bureau workspaces update SLUG --mcp-auth any'.",
 	},
 	{
+		Code: ApprovalRequired, HTTPStatus: 403, ExitCode: 4, Fields: []string{"approval_id", "approval_url"},
+		Cause:       "The call waits for a person's decision. Nothing has changed yet.",
+		Message:     "This call needs a person's approval.",
+		Remediation: "Ask a person to open approval_url, then wait for the decision with approvals.get and wait_seconds.",
+	},
+	{
+		Code: ApprovalRejected, HTTPStatus: 403, ExitCode: 4, Fields: []string{"approval_id", "reason"},
+		Cause:       "A person refused the call, or nobody decided in time.",
+		Message:     "The call was not approved.",
+		Remediation: "Tell your user the reason, and do not make the same change in another way.",
+	},
+	{
 		Code: WorkspaceNotFound, HTTPStatus: 404, ExitCode: 2,
 		Cause:       "The token's workspace is archived, or the request names a workspace that the caller isn't in.",
 		Message:     "The workspace is archived, does not exist, or is not one of yours.",
@@ -98,6 +110,12 @@ var table = []Info{
 		Cause:       "The workspace's request rate or job queue is exceeded, or there were too many sign-in or setup attempts.",
 		Message:     "There are too many requests.",
 		Remediation: "Wait retry_after_seconds, then send the same request with the same idempotency key.",
+	},
+	{
+		Code: BudgetExceeded, HTTPStatus: 429, ExitCode: 5, Fields: []string{"budget", "resets_at"},
+		Cause:       "The call would pass a daily budget. It is not retryable, so that no client sleeps for hours.",
+		Message:     "This call would pass a daily budget.",
+		Remediation: "Stop until resets_at, or ask an admin to raise the budget; workspace.get shows what is left.",
 	},
 	{
 		Code: InternalError, HTTPStatus: 500, ExitCode: 1, Retryable: true,

@@ -17,6 +17,7 @@ import (
 	"github.com/bureauhq/bureau/internal/job"
 	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/module/admin"
+	"github.com/bureauhq/bureau/internal/module/approvalapi"
 	"github.com/bureauhq/bureau/internal/module/auditapi"
 	"github.com/bureauhq/bureau/internal/module/catalogapi"
 	"github.com/bureauhq/bureau/internal/module/changeapi"
@@ -33,6 +34,7 @@ import (
 	"github.com/bureauhq/bureau/internal/store/backup"
 	"github.com/bureauhq/bureau/internal/store/blob"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 	"github.com/bureauhq/bureau/internal/tool/text"
 )
 
@@ -68,18 +70,23 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		hooks      = webhooks.New(webhooks.Config{
 			DB: database, Background: background, Key: key, Logger: c.Logger, Subjects: subjects(records), Guard: guard,
 		})
-		log  = audit.New(database, c.Logger, hooks.Listen)
-		jobs = job.NewQueue(job.Config{
-			Limits: c.Jobs, DB: database, Background: background, Catalogs: kinds, Audit: log, Auth: callers, Key: key, Files: stored, Logger: c.Logger,
+		log       = audit.New(database, c.Logger, hooks.Listen)
+		approvals = &supervise.Service{DB: database, Audit: log, Key: key, Files: stored}
+		jobs      = job.NewQueue(job.Config{
+			Approvals: approvals,
+			Limits:    c.Jobs, DB: database, Background: background, Catalogs: kinds, Audit: log, Auth: callers, Key: key, Files: stored, Logger: c.Logger,
 			Sandbox: sandbox.Sandbox{Scratch: c.path("scratch"), Models: c.path("models")},
 		})
 		reader = fileapi.NewReader(jobs.Sandbox, text.ReadTool(), jobs.Timeout)
 	)
+	log.Gate = supervise.Gate
+	background.Every(time.Minute, "approvals.expire", func(ctx context.Context) error { return approvals.Expire(ctx, time.Now()) })
 	catalog, err := op.NewCatalog(slices.Concat(
 		recordOperations(records, stored.Source()),
 		transferOperations(records, callers),
 		fileapi.Operations(stored, callers, reader),
 		jobapi.Operations(jobs),
+		approvalapi.Operations(jobs),
 		Tools(),
 		toolapi.Operations(),
 		modelapi.Operations(c.path("models"), c.ModelMirror),
@@ -96,7 +103,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 	}
 	return &App{config: c, reader: reader, Pipeline: dispatch.New(dispatch.Config{
 		Catalog: kinds.Serve(catalog), Catalogs: kinds, DB: database, Auth: callers, Audit: log, Key: key, Queue: jobs, BaseURL: c.baseURL(), RateLimit: c.RateLimit,
-		MaxRequests: c.MaxRequests,
+		MaxRequests: c.MaxRequests, Approvals: approvals,
 	})}, nil
 }
 

@@ -14,5 +14,6 @@ func subjects(records *record.Engine) []webhooks.Subject {
 	return append(all,
 		webhooks.Subject{Name: "file", Guard: "files.get", Personal: true, Verbs: []string{"uploaded", "created", "attached", "detached", "kept", "deleted", "updated", "restored", "purged"}},
 		webhooks.Subject{Name: "job", Guard: "jobs.get", Personal: true, Verbs: []string{"queued", "succeeded", "failed", "cancelled"}},
+		webhooks.Subject{Name: "approval", Guard: "approvals.get", Personal: true, Verbs: []string{"requested", "decided"}},
 	)
 }

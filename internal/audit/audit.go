@@ -29,6 +29,10 @@ type Listener func(context.Context, *handler.Tx) error
 
 // A Log writes the history. It is safe for concurrent use.
 type Log struct {
+	// Gate, if not nil, sees the changes of a supervised caller before they are
+	// stored, and may refuse them. Set it before the first write.
+	Gate Listener
+
 	db        *db.DB
 	logger    *slog.Logger
 	listeners []Listener
@@ -49,22 +53,30 @@ func (l *Log) Listen(listener Listener) { l.listeners = append(l.listeners, list
 // Write runs fn in a transaction on the request's workspace, under the rules of
 // [db.DB.Write], and stores in it the changes that fn records.
 func (l *Log) Write(ctx context.Context, r *handler.Request, fn func(*handler.Tx) error) error {
-	return l.db.Write(ctx, r.Caller.Workspace.ID, func(inner *db.Tx) error {
-		tx := &handler.Tx{Request: r, DB: inner}
-		if err := fn(tx); err != nil || len(tx.Changes) == 0 {
+	return l.db.Write(ctx, r.Caller.Workspace.ID, func(inner *db.Tx) error { return l.Within(ctx, r, inner, fn) })
+}
+
+// Within is [Log.Write] in a transaction that has begun, which may be another request's.
+func (l *Log) Within(ctx context.Context, r *handler.Request, inner *db.Tx, fn func(*handler.Tx) error) error {
+	tx := &handler.Tx{Request: r, DB: inner}
+	if err := fn(tx); err != nil || len(tx.Changes) == 0 {
+		return err
+	}
+	if r.Caller.Supervised() && !r.Judged && l.Gate != nil {
+		if err := l.Gate(ctx, tx); err != nil {
 			return err
 		}
-		if err := appendChanges(ctx, tx); err != nil {
+	}
+	if err := appendChanges(ctx, tx); err != nil {
+		return err
+	}
+	inner.AfterCommit(func() { l.commits.announce(inner.Workspace()) })
+	for _, listen := range l.listeners {
+		if err := listen(ctx, tx); err != nil {
 			return err
 		}
-		inner.AfterCommit(func() { l.commits.announce(inner.Workspace()) })
-		for _, listen := range l.listeners {
-			if err := listen(ctx, tx); err != nil {
-				return err
-			}
-		}
-		return nil
-	})
+	}
+	return nil
 }
 
 const (

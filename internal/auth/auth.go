@@ -125,13 +125,20 @@ func (s *Service) Refresh(ctx context.Context, was *op.Caller, from op.Origin) (
 // change to one, or to an account or a workspace, has committed.
 func (s *Service) Forget() { s.recent.Store(nil) }
 
-// Live says why a caller's workspace cannot be worked in, or returns nil.
+// ErrPaused is the cause of the error for an account that is paused.
+var ErrPaused = errors.New("the account is paused")
+
+// Live says why a caller cannot work in its workspace, or returns nil.
 func Live(c *op.Caller) error {
-	if c.Workspace.ArchivedAt.IsZero() {
-		return nil
+	switch {
+	case !c.Workspace.ArchivedAt.IsZero():
+		return fault.Newf(fault.WorkspaceNotFound, "The workspace '%s' is archived.", c.Workspace.Slug).
+			WithRemediation("Ask an operator to run 'bureau workspaces restore %s', or use another workspace.", c.Workspace.Slug)
+	case c.Paused:
+		return fault.Newf(fault.Forbidden, "The account '%s' is paused.", c.Username).WithCause(ErrPaused).
+			WithRemediation("Stop, and tell your user. An admin lets it go on with 'bureau accounts resume %s'.", c.Username)
 	}
-	return fault.Newf(fault.WorkspaceNotFound, "The workspace '%s' is archived.", c.Workspace.Slug).
-		WithRemediation("Ask an operator to run 'bureau workspaces restore %s', or use another workspace.", c.Workspace.Slug)
+	return nil
 }
 
 // narrow returns a caller that the patterns must allow as well.

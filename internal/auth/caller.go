@@ -42,14 +42,15 @@ func (s *Service) holder(ctx context.Context, condition, value string) (*op.Call
 	c := &op.Caller{Method: op.ByToken}
 	var own op.Patterns
 	var expires, revoked time.Time
-	err := s.DB.Global().Row(ctx, `SELECT t.id, t.scopes, t.patterns, t.expires_at, t.revoked_at,
+	var supervision op.Supervision
+	err := s.DB.Global().Row(ctx, `SELECT t.id, t.scopes, t.patterns, t.expires_at, t.revoked_at, t.supervision, m.supervision, m.paused_at IS NOT NULL,
 			a.id, a.username, a.operator AND t.operator, m.role, m.allow_patterns, m.deny_patterns, `+WorkspaceColumns+`
 		FROM tokens t
 		JOIN accounts a ON a.id = t.account_id
 		JOIN members m ON m.workspace_id = t.workspace_id AND m.account_id = t.account_id
 		JOIN workspaces w ON w.id = t.workspace_id
 		WHERE `+condition, value).Scan(append([]any{
-		&c.CredentialID, db.JSON(&c.Scopes), db.JSON(&c.Patterns), &expires, &revoked,
+		&c.CredentialID, db.JSON(&c.Scopes), db.JSON(&c.Patterns), &expires, &revoked, db.JSON(&c.Oversight), db.JSON(&supervision), &c.Paused,
 		&c.AccountID, &c.Username, &c.Operator, &c.Role, db.JSON(&own.Allow), db.JSON(&own.Deny),
 	}, workspaceFields(&c.Workspace)...)...)
 	switch {
@@ -63,7 +64,15 @@ func (s *Service) holder(ctx context.Context, condition, value string) (*op.Call
 		return nil, fault.Newf(fault.Unauthorized, "The token has expired.")
 	}
 	c.Patterns = slices.DeleteFunc(append(c.Patterns, own), op.Patterns.Empty)
+	oversee(c, c.AccountID, supervision)
 	return c, nil
+}
+
+// oversee puts a new caller under the supervision that is set on its account or credential.
+func oversee(c *op.Caller, holder string, s op.Supervision) {
+	if !s.IsZero() {
+		c.Oversight = append(c.Oversight, op.Oversight{HolderID: holder, Supervision: s})
+	}
 }
 
 // CheckMCPPolicy says why the workspace's policy refuses the caller's kind of

@@ -20,12 +20,15 @@ const (
 func (s *Service) grantee(ctx context.Context, condition string, args ...any) (*op.Caller, error) {
 	c := &op.Caller{Method: op.ByOAuth}
 	var own op.Patterns
-	err := s.DB.Global().Row(ctx, `SELECT g.id, g.scopes, a.id, a.username, m.role, m.allow_patterns, m.deny_patterns, `+WorkspaceColumns+`
+	var ofGrant, ofAccount op.Supervision
+	err := s.DB.Global().Row(ctx, `SELECT g.supervision, m.supervision, m.paused_at IS NOT NULL,
+			g.id, g.scopes, a.id, a.username, m.role, m.allow_patterns, m.deny_patterns, `+WorkspaceColumns+`
 		FROM grants g
 		JOIN accounts a ON a.id = g.account_id
 		JOIN members m ON m.workspace_id = g.workspace_id AND m.account_id = g.account_id
 		JOIN workspaces w ON w.id = g.workspace_id
 		WHERE `+condition, args...).Scan(append([]any{
+		db.JSON(&ofGrant), db.JSON(&ofAccount), &c.Paused,
 		&c.CredentialID, db.JSON(&c.Scopes), &c.AccountID, &c.Username, &c.Role, db.JSON(&own.Allow), db.JSON(&own.Deny),
 	}, workspaceFields(&c.Workspace)...)...)
 	if errors.Is(err, db.ErrNoRows) {
@@ -34,5 +37,7 @@ func (s *Service) grantee(ctx context.Context, condition string, args ...any) (*
 	} else if err != nil {
 		return nil, err
 	}
+	oversee(c, c.CredentialID, ofGrant)
+	oversee(c, c.AccountID, ofAccount)
 	return narrow(c, own), nil
 }

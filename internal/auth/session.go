@@ -97,18 +97,21 @@ func (s *Service) visitor(ctx context.Context, condition, value, slug string) (*
 
 // A Membership is an account's place in one workspace.
 type Membership struct {
-	Workspace op.Workspace
-	Role      op.Role
-	Patterns  op.Patterns
+	Workspace   op.Workspace
+	Role        op.Role
+	Patterns    op.Patterns
+	Supervision op.Supervision
+	Paused      bool
 }
 
 // Memberships returns an account's places in the order that it joined them, but
 // with the archived workspaces last.
 func Memberships(ctx context.Context, h db.Handle, account string) ([]Membership, error) {
 	return db.All(ctx, h.Global(), func(row db.Scanner) (m Membership, err error) {
-		err = row.Scan(append(workspaceFields(&m.Workspace), &m.Role, db.JSON(&m.Patterns.Allow), db.JSON(&m.Patterns.Deny))...)
+		err = row.Scan(append(workspaceFields(&m.Workspace), &m.Role, db.JSON(&m.Patterns.Allow), db.JSON(&m.Patterns.Deny), db.JSON(&m.Supervision), &m.Paused)...)
 		return m, err
-	}, `SELECT `+WorkspaceColumns+`, m.role, m.allow_patterns, m.deny_patterns FROM members m JOIN workspaces w ON w.id = m.workspace_id
+	}, `SELECT `+WorkspaceColumns+`, m.role, m.allow_patterns, m.deny_patterns, m.supervision, m.paused_at IS NOT NULL
+		FROM members m JOIN workspaces w ON w.id = m.workspace_id
 		WHERE m.account_id = ? ORDER BY w.archived_at IS NOT NULL, m.joined_at, w.id`, account)
 }
 
@@ -135,5 +138,7 @@ func Person(ctx context.Context, h db.Handle, account, slug string) (*op.Caller,
 	if !c.Role.IsAdmin() { // any other role defines kinds only with a token that an admin gave the scope
 		c.Scopes = op.WorkScopes()
 	}
+	c.Paused = places[i].Paused
+	oversee(c, account, places[i].Supervision)
 	return narrow(c, places[i].Patterns), nil
 }

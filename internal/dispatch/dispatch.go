@@ -22,6 +22,7 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // Config is what a pipeline works with.
@@ -35,6 +36,8 @@ type Config struct {
 	Audit *audit.Log
 	Key   *secret.Key
 	Queue *job.Queue
+	// Approvals stores the calls that are held back for a person.
+	Approvals *supervise.Service
 	// BaseURL is the server's public address, without a final slash.
 	BaseURL string
 	// RateLimit is the requests a minute of a workspace that sets none; 0 is no limit.
@@ -167,7 +170,7 @@ func (c *call) serve(ctx context.Context) error {
 	if err := c.authenticate(ctx); err != nil {
 		return err
 	}
-	if err := c.limit(); err != nil {
+	if err := c.limitAll(); err != nil {
 		return err
 	}
 	if err := c.receive(ctx); err != nil {

@@ -8,11 +8,13 @@ import (
 	"errors"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // readKeyHeader makes the key that came in a header one of the call's options.
@@ -61,6 +63,8 @@ type storedResult struct {
 	data     json.RawMessage
 	job      string
 	warnings []string
+	// approval is set in their place for a call that was held back and not made.
+	approval string
 }
 
 // claim holds the key until the transaction ends, so that concurrent requests
@@ -76,9 +80,9 @@ func (k key) claim(ctx context.Context, tx *handler.Tx) (*storedResult, error) {
 	var first storedResult
 	var fingerprint string
 	var permits []string
-	err := tx.DB.Row(ctx, `SELECT fingerprint, request_id, status, data, job_id, permits, warnings FROM idempotency_keys
+	err := tx.DB.Row(ctx, `SELECT fingerprint, request_id, status, data, job_id, permits, warnings, approval_id FROM idempotency_keys
 		WHERE workspace_id = :workspace AND account_id = ? AND key = ?`, tx.Caller.AccountID, k.text).
-		Scan(&fingerprint, &first.request, &first.status, db.JSON(&first.data), db.Null(&first.job), db.JSON(&permits), db.JSON(&first.warnings))
+		Scan(&fingerprint, &first.request, &first.status, db.JSON(&first.data), db.Null(&first.job), db.JSON(&permits), db.JSON(&first.warnings), db.Null(&first.approval))
 	switch {
 	case errors.Is(err, db.ErrNoRows):
 		return nil, nil
@@ -92,7 +96,18 @@ func (k key) claim(ctx context.Context, tx *handler.Tx) (*storedResult, error) {
 			return nil, err
 		}
 	}
-	return &first, nil
+	if first.approval == "" {
+		return &first, nil
+	}
+	a, err := supervise.Load(ctx, tx.DB.Handle, first.approval)
+	if err != nil {
+		return nil, err
+	}
+	if refusal := a.Refusal(tx.BaseURL); refusal != nil {
+		return nil, refusal
+	}
+	// It was approved between the two reads, and the key now has its result.
+	return nil, fault.RetryAfter(fault.Unavailable, time.Second, "The call is being approved at this moment.")
 }
 
 // store writes the storedResult for a key that the transaction has claimed.
@@ -101,7 +116,7 @@ func (k key) store(ctx context.Context, tx *handler.Tx, r storedResult) error {
 		return nil
 	}
 	data := string(r.data)
-	return tx.DB.Exec(ctx, `INSERT INTO idempotency_keys (workspace_id, account_id, key, fingerprint, request_id, status, data, job_id, permits, warnings, created_at)
-		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-		tx.Caller.AccountID, k.text, k.fingerprint, tx.ID, r.status, db.Null(&data), db.Null(&r.job), db.JSON(&tx.Permits), db.JSON(&tx.Warnings), tx.Now)
+	return tx.DB.Exec(ctx, `INSERT INTO idempotency_keys (workspace_id, account_id, key, fingerprint, request_id, status, data, job_id, permits, warnings, approval_id, created_at)
+		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+		tx.Caller.AccountID, k.text, k.fingerprint, tx.ID, r.status, db.Null(&data), db.Null(&r.job), db.JSON(&tx.Permits), db.JSON(&tx.Warnings), db.Null(&r.approval), tx.Now)
 }

@@ -7,9 +7,11 @@ import (
 	"net/http"
 
 	"github.com/bureauhq/bureau/internal/audit"
+	"github.com/bureauhq/bureau/internal/file"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // errPreviewed rolls back the transaction of a dry run.
@@ -19,6 +21,16 @@ var errPreviewed = errors.New("the transaction was a preview")
 func (c *call) mutate(ctx context.Context, stage handler.StageFunc, args schema.Args) error {
 	changed := false
 	defer func() { c.rollbackUnlessChanged(changed) }()
+	body, closeBody, err := c.keepBody(ctx)
+	if err != nil {
+		return err
+	}
+	bodyKept := false
+	defer func() {
+		if closeBody(); body != nil && !bodyKept {
+			c.p.Queue.Files.Discard(ctx, *body)
+		}
+	}()
 	commit, err := stage(ctx, &c.Request, args)
 	if err != nil {
 		return err
@@ -40,6 +52,15 @@ func (c *call) mutate(ctx context.Context, stage handler.StageFunc, args schema.
 		changed = first == nil
 		return audit.Store(ctx, tx.DB, c.outcome())
 	})
+	changed = changed && !stoppedAtGate(err)
+	if held, ok := errors.AsType[*supervise.Held](err); ok {
+		call := supervise.Call{Args: args}
+		if body != nil {
+			call.Lent, call.BodyID = []file.File{*body}, body.ID
+		}
+		bodyKept, err = c.requestApproval(ctx, held, call, k)
+		return err
+	}
 	if errors.Is(err, errPreviewed) {
 		c.result.Status, c.result.DryRun, c.keep = http.StatusOK, true, true
 		return nil
@@ -56,7 +77,7 @@ func (c *call) change(ctx context.Context, tx *handler.Tx, commit handler.Commit
 	if c.Options.DryRun {
 		// A secret that was never stored would only mislead.
 		c.result.Data, err = c.Operation.Output.Redact(c.result.Data)
-		return cmp.Or(err, errPreviewed)
+		return cmp.Or(err, supervise.Foretell(ctx, tx), errPreviewed)
 	}
 	c.result.Status = cmp.Or(c.Operation.Status, http.StatusOK)
 	data, err := c.Operation.Output.Redact(c.result.Data)

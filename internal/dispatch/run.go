@@ -2,6 +2,7 @@ package dispatch
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"strconv"
 	"time"
@@ -12,12 +13,13 @@ import (
 	"github.com/bureauhq/bureau/internal/job"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // run makes a job of a call, and waits for it as long as the caller asked.
 func (c *call) run(ctx context.Context, args schema.Args) error {
 	local := c.sent.Local != nil
-	if local && c.Operation.Kind == op.KindTool && !c.Operation.UsesRecords(args, c.Options) {
+	if local && c.Operation.Kind == op.KindTool && !c.Operation.UsesRecords(args, c.Options) && !c.Caller.Supervised() {
 		return c.runOnPaths(ctx, args)
 	}
 	// There may be no server on the host's store, so its jobs are worked here.
@@ -71,7 +73,7 @@ func (c *call) submit(ctx context.Context, run job.Run) (paths map[string]string
 	if err != nil {
 		return nil, err
 	}
-	return paths, c.p.Audit.Write(ctx, &c.Request, func(tx *handler.Tx) error {
+	err = c.p.Audit.Write(ctx, &c.Request, func(tx *handler.Tx) error {
 		first, err := k.claim(ctx, tx)
 		if err != nil {
 			return err
@@ -93,6 +95,13 @@ func (c *call) submit(ctx context.Context, run job.Run) (paths map[string]string
 		queued, c.result.Status = started, http.StatusAccepted
 		return audit.Store(ctx, tx.DB, c.outcome())
 	})
+	if stoppedAtGate(err) {
+		queued, c.event.Job = false, ""
+	}
+	if held, ok := errors.AsType[*supervise.Held](err); ok {
+		queued, err = c.requestApproval(ctx, held, supervise.Call{Args: run.Args, Lent: run.Lent}, k)
+	}
+	return paths, err
 }
 
 // keyOfRun returns the call's key, which knows files by their content.

@@ -1,6 +1,7 @@
 package handler
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 
@@ -51,6 +52,7 @@ func (tx *Tx) Call(ctx context.Context, id string, input json.RawMessage) (op.An
 	if err != nil {
 		return op.Answer{}, err
 	}
+	defer tx.markVia(id, len(tx.Changes))
 	if stage, ok := o.Handler.(StageFunc); ok {
 		commit, err := stage(ctx, tx.Request, args)
 		if err != nil {
@@ -67,6 +69,13 @@ func (tx *Tx) Call(ctx context.Context, id string, input json.RawMessage) (op.An
 	run := &Tx{Request: &inner, DB: tx.DB}
 	defer func() { tx.Changes = append(tx.Changes, run.Changes...) }()
 	return op.Encode(tx.Jobs.Start(ctx, run, args))
+}
+
+// markVia names the operation that made the changes from an index on.
+func (tx *Tx) markVia(id string, from int) {
+	for i := from; i < len(tx.Changes); i++ {
+		tx.Changes[i].Via = cmp.Or(tx.Changes[i].Via, id)
+	}
 }
 
 // accept finds an operation, checks the caller's right to it and validates its input.

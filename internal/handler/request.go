@@ -37,6 +37,10 @@ type Request struct {
 	// BaseURL is the server's public address, without a final slash.
 	BaseURL string
 
+	// Judged keeps the request's transactions from the audit log's gate: their
+	// changes are judged in another way, or are Bureau's own bookkeeping.
+	Judged bool
+
 	// The pipeline reads these after the function has run.
 	Permits  []string   // see Permit
 	Warnings []string   // see Warnf
@@ -118,6 +122,10 @@ type Change struct {
 	// Before and After are the subject as JSON, or nil where it did not exist.
 	// They must hold no secret.
 	Before, After json.RawMessage
+	// Via is the operation that made the change, if [Tx.Call] called that.
+	Via string
+	// Owner is the account whose thing the subject is, if that is not the caller.
+	Owner string
 }
 
 // StateOf returns a subject as a [Change] holds it. Nil stays nil.
@@ -143,6 +151,9 @@ type Work interface {
 	// that fn returns. In a dry run the transaction is rolled back. It fails
 	// if the job was cancelled or has passed to another worker.
 	Commit(ctx context.Context, fn func(*Tx) (checkpoint any, err error)) error
+	// Foresee tells of a change that a dry run does not make in a Commit. Approvals
+	// and budgets judge a job by its dry run, which must show every change.
+	Foresee(Change)
 	// Progress reports how much is done, from 0 to 1.
 	Progress(fraction float64)
 }

@@ -62,7 +62,7 @@ func (q *Queue) runAttempt(ctx context.Context, site Site, lease *queue.Lease, m
 	stop()
 	reporting.Wait()
 	switch {
-	case err != nil && ctx.Err() != nil:
+	case err != nil && ctx.Err() != nil, errors.Is(err, auth.ErrPaused):
 		q.Files.Discard(ctx, made.outputs...)
 		return a.requeue(last)
 	case made.result == nil && isTransient(err) && lease.Losses+1 < queue.MaxLosses:

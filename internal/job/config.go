@@ -13,6 +13,7 @@ import (
 	"github.com/bureauhq/bureau/internal/queue"
 	"github.com/bureauhq/bureau/internal/sandbox"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // Limits are a queue's settings. Each that is zero takes its default.
@@ -48,6 +49,7 @@ type Config struct {
 	Auth       *auth.Service
 	Key        *secret.Key
 	Files      *file.Store
+	Approvals  *supervise.Service
 	Sandbox    sandbox.Sandbox
 	Logger     *slog.Logger
 }

@@ -70,3 +70,9 @@ func (q *Queue) Cancel(ctx context.Context, tx *handler.Tx, id string) (Job, err
 func (q *Queue) Prune(ctx context.Context, now time.Time) error {
 	return q.DB.Prune(ctx, "jobs", "id", `finished_at < ?`, now.Add(-retention))
 }
+
+// Suspend takes an account's jobs from their workers, as it is paused. Nothing that
+// those do has any effect from then on. The jobs go on when the account does.
+func Suspend(ctx context.Context, tx *db.Tx, account string) error {
+	return tx.Exec(ctx, `UPDATE jobs SET status = 'queued', lease_until = NULL WHERE workspace_id = :workspace AND account_id = ? AND finished_at IS NULL`, account)
+}

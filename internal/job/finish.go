@@ -57,6 +57,7 @@ func (a *attempt) commit(ctx context.Context, made outcome, cause error) (err er
 	} else if refusal != nil {
 		return refusal
 	}
+	r.Judged = true          // a tool was judged when it was queued
 	r.Options.DryRun = false // a preview's job ends like any other
 	return a.q.Audit.Write(ctx, r, func(tx *handler.Tx) error {
 		if err := a.fence(ctx, tx.DB); err != nil {

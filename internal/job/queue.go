@@ -20,6 +20,10 @@ type Queue struct {
 	drain    func()
 }
 
+// ready is true of a job that has not ended, unless its account is paused.
+const ready = `finished_at IS NULL AND NOT EXISTS (SELECT 1 FROM members m
+	WHERE m.workspace_id = jobs.workspace_id AND m.account_id = jobs.account_id AND m.paused_at IS NOT NULL)`
+
 // NewQueue returns a queue that has started nothing and touched nothing.
 func NewQueue(c Config) *Queue {
 	c.Limits = Limits{
@@ -32,7 +36,7 @@ func NewQueue(c Config) *Queue {
 	}
 	q.drain = sync.OnceFunc(func() { close(q.draining) })
 	q.pool = c.Background.Add("jobs", queue.Table{
-		Name: "jobs", Ready: `finished_at IS NULL`, Share: "account_id", OnClaim: `status = 'running'`, Lease: c.Lease,
+		Name: "jobs", Ready: ready, Share: "account_id", OnClaim: `status = 'running'`, Lease: c.Lease,
 	})
 	return q
 }

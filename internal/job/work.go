@@ -10,6 +10,7 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // runWork runs the function of a [handler.Job], in this process.
@@ -19,10 +20,15 @@ func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.A
 		ctx, cancel = context.WithTimeoutCause(ctx, limit, fault.TimedOut(limit))
 		defer cancel()
 	}
+	given := args
 	args, err := op.MapFiles(r.Operation, args, func(_, id string) (op.File, error) { return a.input(ctx, id, dir) })
 	result := newResult()
+	w := work{attempt: a, request: r}
+	if err == nil && r.Caller.Supervised() && !a.payload.DryRun {
+		w.review, err = a.review(ctx, r, given, args)
+	}
 	if err == nil {
-		result.Info, err = r.Operation.Handler.(handler.JobFunc)(ctx, work{a, r}, args)
+		result.Info, err = r.Operation.Handler.(handler.JobFunc)(ctx, w, args)
 	}
 	if err == nil {
 		return outcome{result: result}, nil
@@ -37,7 +43,11 @@ func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.A
 type work struct {
 	attempt *attempt
 	request *handler.Request
+	// review is nil unless the caller is supervised.
+	review *supervise.Review
 }
+
+func (work) Foresee(handler.Change) {}
 
 func (w work) Request() *handler.Request { return w.request }
 
@@ -60,6 +70,8 @@ func (w work) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)) err
 		return err
 	}
 	var reached json.RawMessage
+	judged := func() {}
+	r.Judged = w.review != nil
 	err = a.q.Audit.Write(ctx, r, func(tx *handler.Tx) error {
 		if err := a.fence(ctx, tx.DB); err != nil {
 			return err
@@ -71,6 +83,11 @@ func (w work) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)) err
 		if a.payload.DryRun {
 			return errPreviewed
 		}
+		if w.review != nil {
+			if judged, err = w.review.Chunk(ctx, tx); err != nil {
+				return err
+			}
+		}
 		if reached, err = json.Marshal(checkpoint); err != nil {
 			return err
 		}
@@ -78,6 +95,7 @@ func (w work) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)) err
 	})
 	switch {
 	case err == nil:
+		judged()
 		a.checkpoint, a.lease.Losses = reached, 0 // a job that gets on is not given up
 	case errors.Is(err, errPreviewed):
 		return nil

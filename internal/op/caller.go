@@ -38,6 +38,11 @@ type Caller struct {
 	// Patterns come from the account, the credential and the command line.
 	// Each of them must allow an operation.
 	Patterns []Patterns
+	// Oversight comes from the account, the credential and that one's makers.
+	// Each of them applies.
+	Oversight []Oversight
+	// Paused means that the account may do nothing in the workspace for now.
+	Paused bool
 }
 
 // Holds reports whether both the role and the credential give the scope.

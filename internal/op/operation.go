@@ -126,6 +126,7 @@ func (o *Operation) Codes() []fault.Code {
 		fault.ModuleNotEnabled, fault.MissingRequiredScope, fault.PermissionDenied)
 	add(o.Kind != KindTool, fault.ValidationFailed)
 	add(o.Kind != KindQuery, fault.IdempotencyConflict)
+	add(o.Kind != KindQuery && o.Access != Public && o.Access != Personal, fault.ApprovalRequired, fault.ApprovalRejected, fault.BudgetExceeded)
 	add(o.Runs(), fault.InvalidInput, fault.Timeout, fault.LimitExceeded, fault.Failed)
 	add(o.Kind == KindTool, fault.ResourceNotFound, fault.MissingDependency, fault.Unsupported, fault.ExternalFailure)
 	return slices.Compact(slices.Sorted(slices.Values(append(codes, o.Errors...))))

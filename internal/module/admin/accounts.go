@@ -11,6 +11,7 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // An Account is a person or an agent, as a member of one workspace.
@@ -22,17 +23,21 @@ type Account struct {
 	Role        op.Role `json:"role"`
 	Operator    bool    `json:"operator" doc:"Whether the account runs the instance."`
 	op.Patterns
+	op.Supervision
 	CreatedAt time.Time `json:"created_at"`
+	PausedAt  time.Time `json:"paused_at,omitzero" doc:"Since when it may do nothing."`
 }
 
 // The kinds of account.
 const person, agent = "person", "agent"
 
-const selectAccounts = `SELECT a.id, a.username, m.display_name, a.kind, m.role, a.operator, m.allow_patterns, m.deny_patterns, a.created_at
+const selectAccounts = `SELECT a.id, a.username, m.display_name, a.kind, m.role, a.operator, m.allow_patterns, m.deny_patterns, a.created_at,
+		m.supervision, m.paused_at
 	FROM accounts a JOIN members m ON m.account_id = a.id WHERE m.workspace_id = :workspace`
 
 func scanAccount(row db.Scanner) (a Account, err error) {
-	err = row.Scan(&a.ID, &a.Username, &a.DisplayName, &a.Kind, &a.Role, &a.Operator, db.JSON(&a.Allow), db.JSON(&a.Deny), &a.CreatedAt)
+	err = row.Scan(&a.ID, &a.Username, &a.DisplayName, &a.Kind, &a.Role, &a.Operator, db.JSON(&a.Allow), db.JSON(&a.Deny), &a.CreatedAt,
+		db.JSON(&a.Supervision), &a.PausedAt)
 	return a, err
 }
 
@@ -49,10 +54,11 @@ func findAccount(ctx context.Context, h db.Handle, ref string) (Account, error) 
 func holdMembers(ctx context.Context, tx *handler.Tx) error { return tx.DB.Lock(ctx, "members") }
 
 func join(ctx context.Context, tx *db.Tx, a Account) error {
-	return tx.Exec(ctx, `INSERT INTO members (workspace_id, account_id, display_name, role, allow_patterns, deny_patterns, joined_at) VALUES (:workspace, ?, ?, ?, ?, ?, ?)
+	return tx.Exec(ctx, `INSERT INTO members (workspace_id, account_id, display_name, role, allow_patterns, deny_patterns, joined_at, supervision)
+		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (workspace_id, account_id) DO UPDATE SET display_name = excluded.display_name,
-			role = excluded.role, allow_patterns = excluded.allow_patterns, deny_patterns = excluded.deny_patterns`,
-		a.ID, a.DisplayName, string(a.Role), db.JSON(&a.Allow), db.JSON(&a.Deny), db.Now())
+			role = excluded.role, allow_patterns = excluded.allow_patterns, deny_patterns = excluded.deny_patterns, supervision = excluded.supervision`,
+		a.ID, a.DisplayName, string(a.Role), db.JSON(&a.Allow), db.JSON(&a.Deny), db.Now(), db.JSON(&a.Supervision))
 }
 
 type roleName op.Role
@@ -88,13 +94,15 @@ func (m module) updateAccount() *op.Operation {
 		DisplayName *string  `json:"display_name" is:"max=100" doc:"What colleagues call it, such as Ana Ruiz. Empty text removes it."`
 		Role        roleName `json:"role" doc:"Its role in this workspace."`
 		op.Patterns
+		op.Supervision
+		Clear []string `json:"clear" is:"option,enum=display_name|allow|deny|approve|approve_over|daily_changes|daily_runs|rate_limit" doc:"The settings to remove."`
 	}
 	return handler.Mutation(administrative(op.Spec{
 		ID: "accounts.update", Route: "PATCH /v1/admin/accounts/{id}", Destructive: true,
-		Summary: "Change an account's display name, role or patterns. An empty list removes the patterns.",
+		Summary: "Change an account's display name, role, patterns, approval rules or budgets. An empty list removes the patterns.",
 		Example: `{"id": "importer", "deny": ["*.delete"]}`, Errors: []fault.Code{fault.NotFound, fault.Conflict},
 	}), func(ctx context.Context, tx *handler.Tx, in input) (Account, error) {
-		if err := invalid(in.Check(tx.Catalog)); err != nil {
+		if err := invalid(append(in.Check(tx.Catalog), supervise.Check(tx.Request, in.Supervision)...)); err != nil {
 			return Account{}, err
 		}
 		before, err := holdAccount(ctx, tx, in.ID)
@@ -111,7 +119,8 @@ func (m module) updateAccount() *op.Operation {
 		if in.Deny != nil {
 			a.Deny = in.Deny
 		}
-		if err := cmp.Or(mayGovern(tx.Caller, a), mayWiden(tx, before, a)); err != nil {
+		a.amend(in.Supervision, in.Clear)
+		if err := cmp.Or(mayGovern(tx.Caller, a), mayWiden(tx, before, a), maySupervise(tx.Caller, before, a)); err != nil {
 			return a, err
 		}
 		if in.Deny != nil {

@@ -27,6 +27,7 @@ func Operations(service *auth.Service) []*op.Operation {
 		m.beginLogin(), m.finishLogin(), m.beginFactor(), m.enableFactor(), m.renewRecoveryCodes(), m.disableFactor(), m.resetFactor(),
 		m.createWorkspace(), listWorkspaces(), m.updateWorkspace(), m.archiveWorkspace(), m.restoreWorkspace(),
 		m.createAccount(), m.addPerson(), getAccount(), listAccounts(), m.updateAccount(), m.deleteAccount(),
+		m.pauseAccount(), m.resumeAccount(), accountBudgets(),
 		m.resetPassword(), m.setOperator(),
 		m.createToken(), listTokens(), m.revokeToken(),
 	}

@@ -6,6 +6,7 @@ import (
 	"errors"
 	"net/http"
 	"regexp"
+	"slices"
 	"strings"
 
 	"golang.org/x/text/unicode/norm"
@@ -16,6 +17,7 @@ import (
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 var usernameForm = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM ._@+-]*$`)
@@ -81,6 +83,7 @@ func (m module) createAccount() *op.Operation {
 		Role        roleName `json:"role" doc:"Its role in this workspace. By default agent for an agent, member for a person and owner for an operator."`
 		Operator    bool     `json:"operator" doc:"Let this person run the instance. For operators."`
 		op.Patterns
+		op.Supervision
 	}
 	return handler.Staged(administrative(op.Spec{
 		ID: "accounts.create", Route: "POST /v1/admin/accounts", Status: http.StatusCreated,
@@ -88,11 +91,11 @@ func (m module) createAccount() *op.Operation {
 		Description: "It may do no more than the credential that makes it.",
 		Example:     `{"username": "importer", "role": "agent"}`, Errors: []fault.Code{fault.Conflict},
 	}), func(ctx context.Context, r *handler.Request, in input) (d draft, err error) {
-		problems := append(checkUsername("username", in.Username), in.Check(r.Catalog)...)
+		problems := slices.Concat(checkUsername("username", in.Username), in.Check(r.Catalog), supervise.Check(r, in.Supervision))
 		if in.Operator && in.Password == "" {
 			problems = append(problems, fault.Field("password", "is required for an operator"))
 		}
-		d.Account = Account{Username: in.Username, DisplayName: oneLine(in.DisplayName), Role: cmp.Or(op.Role(in.Role), op.Agent), Operator: in.Operator, Patterns: in.Patterns}
+		d.Account = Account{Username: in.Username, DisplayName: oneLine(in.DisplayName), Role: cmp.Or(op.Role(in.Role), op.Agent), Operator: in.Operator, Patterns: in.Patterns, Supervision: in.Supervision}
 		if problems != nil || in.Password == "" {
 			return d, invalid(problems)
 		}
@@ -132,13 +135,14 @@ func (m module) addPerson() *op.Operation {
 		DisplayName string   `json:"display_name" is:"max=100" doc:"What colleagues call them, such as Ana Ruiz."`
 		Role        roleName `json:"role" is:"default=member" doc:"Their role in this workspace."`
 		op.Patterns
+		op.Supervision
 	}
 	return handler.Mutation(administrative(op.Spec{
 		ID: "accounts.add", Route: "POST /v1/admin/accounts/add", Status: http.StatusCreated,
 		Summary: "Add a person who has an account already to this workspace.",
 		Example: `{"username": "ana", "role": "member"}`, Errors: []fault.Code{fault.NotFound, fault.Conflict},
 	}), func(ctx context.Context, tx *handler.Tx, in input) (Account, error) {
-		if err := invalid(in.Check(tx.Catalog)); err != nil {
+		if err := cmp.Or(invalid(append(in.Check(tx.Catalog), supervise.Check(tx.Request, in.Supervision)...)), mayBringPerson(tx.Caller)); err != nil {
 			return Account{}, err
 		}
 		if err := holdMembers(ctx, tx); err != nil {
@@ -150,7 +154,7 @@ func (m module) addPerson() *op.Operation {
 		}
 		a := Account{
 			ID: p.ID, Username: p.Username, DisplayName: oneLine(in.DisplayName), Kind: person,
-			Role: op.Role(in.Role), Operator: p.Operator, Patterns: in.Patterns, CreatedAt: p.CreatedAt,
+			Role: op.Role(in.Role), Operator: p.Operator, Patterns: in.Patterns, Supervision: in.Supervision, CreatedAt: p.CreatedAt,
 		}
 		if err := cmp.Or(mayGovern(tx.Caller, a), mayWiden(tx, Account{}, a), nameIsFree(ctx, tx, a.Username), p.trustedIn(tx.DB.Workspace())); err != nil {
 			return a, err

@@ -63,6 +63,9 @@ func mayMakeCredential(c *op.Caller) error {
 
 // mayMakePassword also refuses a token that expires, since a password does not.
 func mayMakePassword(ctx context.Context, r *handler.Request) error {
+	if err := mayBringPerson(r.Caller); err != nil {
+		return err
+	}
 	if r.Caller.Method != op.ByToken {
 		return mayMakeCredential(r.Caller)
 	}
@@ -76,9 +79,9 @@ func mayMakePassword(ctx context.Context, r *handler.Request) error {
 // mayRunInstance says why the caller may not do what opens the way into every
 // workspace. No token may, since a token belongs to one.
 func mayRunInstance(c *op.Caller) error {
-	if c.IsOperator() && len(c.Patterns) == 0 && (c.Method == op.BySession || c.Method == op.ByHost) {
+	if c.IsOperator() && len(c.Patterns) == 0 && !c.Supervised() && (c.Method == op.BySession || c.Method == op.ByHost) {
 		return nil
 	}
-	return fault.Newf(fault.Forbidden, "Only an operator who has signed in, and whom no pattern limits, may do this.").
+	return fault.Newf(fault.Forbidden, "Only an operator who has signed in, and whom no pattern or supervision limits, may do this.").
 		WithRemediation("Sign in as an operator, or run the command on the host without a token.")
 }

@@ -17,6 +17,7 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // A Token is a credential of one account in one workspace.
@@ -28,9 +29,11 @@ type Token struct {
 	Scopes    []op.Scope `json:"scopes"`
 	op.Patterns
 	Inherited []op.Patterns `json:"inherited,omitempty" doc:"The patterns of the credential that made it. Each set must also allow an operation."`
-	CreatedAt time.Time     `json:"created_at"`
-	ExpiresAt time.Time     `json:"expires_at,omitzero"`
-	RevokedAt time.Time     `json:"revoked_at,omitzero"`
+	op.Supervision
+	InheritedSupervision []op.Oversight `json:"inherited_supervision,omitempty" doc:"That of the credential that made it, whose budgets it shares."`
+	CreatedAt            time.Time      `json:"created_at"`
+	ExpiresAt            time.Time      `json:"expires_at,omitzero"`
+	RevokedAt            time.Time      `json:"revoked_at,omitzero"`
 }
 
 // A NewToken is a token with its secret.
@@ -39,12 +42,17 @@ type NewToken struct {
 	Token
 }
 
-const selectTokens = `SELECT t.id, t.name, a.username, a.id, t.scopes, t.patterns, t.created_at, t.expires_at, t.revoked_at
+const selectTokens = `SELECT t.id, t.name, a.username, a.id, t.scopes, t.patterns, t.created_at, t.expires_at, t.revoked_at, t.supervision
 	FROM tokens t JOIN accounts a ON a.id = t.account_id WHERE t.workspace_id = :workspace`
 
 func scanToken(row db.Scanner) (t Token, err error) {
 	var patterns []op.Patterns
-	err = row.Scan(&t.ID, &t.Name, &t.Account, &t.AccountID, db.JSON(&t.Scopes), db.JSON(&patterns), &t.CreatedAt, &t.ExpiresAt, &t.RevokedAt)
+	var oversight []op.Oversight
+	err = row.Scan(&t.ID, &t.Name, &t.Account, &t.AccountID, db.JSON(&t.Scopes), db.JSON(&patterns), &t.CreatedAt, &t.ExpiresAt, &t.RevokedAt, db.JSON(&oversight))
+	if len(oversight) > 0 && oversight[0].HolderID == t.ID {
+		t.Supervision, oversight = oversight[0].Supervision, oversight[1:]
+	}
+	t.InheritedSupervision = oversight
 	if len(patterns) > 0 {
 		t.Patterns, t.Inherited = patterns[0], patterns[1:]
 	}
@@ -71,6 +79,7 @@ type tokenInput struct {
 	Scopes  []scopeName `json:"scopes" is:"required,max=50" doc:"What it may do. all means every scope but settings:admin."`
 	Account string      `json:"account" is:"max=100" doc:"The id or username of its account. By default the agent with the token's name, which is made if need be."`
 	op.Patterns
+	op.Supervision
 	ExpiresAt time.Time `json:"expires_at" doc:"When it stops working. By default never."`
 }
 
@@ -78,11 +87,11 @@ func (m module) createToken() *op.Operation {
 	return handler.Mutation(administrative(op.Spec{
 		ID: "tokens.create", Route: "POST /v1/admin/tokens", Status: http.StatusCreated,
 		Summary:     "Create a token for REST and MCP.",
-		Description: "It is no wider than the credential that makes it: it takes on that one's patterns and expiry.",
+		Description: "It is no wider than the credential that makes it: it takes on that one's patterns, supervision and expiry.",
 		Example:     `{"name": "assistant", "scopes": ["crm:write", "tools:run"], "deny": ["*.delete"]}`,
 		Errors:      []fault.Code{fault.NotFound, fault.Conflict},
 	}), func(ctx context.Context, tx *handler.Tx, in tokenInput) (NewToken, error) {
-		problems := in.Check(tx.Catalog)
+		problems := append(in.Check(tx.Catalog), supervise.Check(tx.Request, in.Supervision)...)
 		if !in.ExpiresAt.IsZero() && !in.ExpiresAt.After(tx.Now) {
 			problems = append(problems, fault.Field("expires_at", "must be in the future"))
 		}
@@ -95,6 +104,11 @@ func (m module) createToken() *op.Operation {
 		}
 		t := Token{ID: ids.New("tok"), Name: in.Name, Account: a.Username, AccountID: a.ID, CreatedAt: tx.Now}
 		t.Patterns, t.Inherited = in.Patterns, tx.Caller.Patterns
+		t.Supervision, t.InheritedSupervision = in.Supervision, tx.Caller.Oversight
+		oversight := t.InheritedSupervision
+		if !t.Supervision.IsZero() {
+			oversight = append([]op.Oversight{{HolderID: t.ID, Supervision: t.Supervision}}, oversight...)
+		}
 		if t.Scopes, err = grantable(tx.Caller, a, in.Scopes); err != nil {
 			return NewToken{}, err
 		}
@@ -104,9 +118,9 @@ func (m module) createToken() *op.Operation {
 		made, patterns := NewToken{secret.New("bur"), t}, append([]op.Patterns{t.Patterns}, t.Inherited...)
 		warnOfOtherWays(tx, a.Role, t.Scopes, t.Patterns, append(patterns, a.Patterns)...)
 		record(m, tx, handler.Change{Type: "token.created", SubjectID: t.ID, Guard: "tokens.list"}, nil, &t)
-		return made, tx.DB.Exec(ctx, `INSERT INTO tokens (workspace_id, id, account_id, name, secret_hash, scopes, patterns, operator, created_at, expires_at)
-			VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			t.ID, a.ID, t.Name, secret.Hash(made.Secret), db.JSON(&t.Scopes), db.JSON(&patterns), a.Operator, t.CreatedAt, t.ExpiresAt)
+		return made, tx.DB.Exec(ctx, `INSERT INTO tokens (workspace_id, id, account_id, name, secret_hash, scopes, patterns, operator, created_at, expires_at, supervision)
+			VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			t.ID, a.ID, t.Name, secret.Hash(made.Secret), db.JSON(&t.Scopes), db.JSON(&patterns), a.Operator, t.CreatedAt, t.ExpiresAt, db.JSON(&oversight))
 	})
 }
 

@@ -17,28 +17,36 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // Standing is a workspace, and what the caller is in it.
 type Standing struct {
 	op.Workspace
-	StorageBytes int64      `json:"storage_bytes" doc:"The size of its files."`
-	AccountID    string     `json:"account_id"`
-	Username     string     `json:"username"`
-	Role         op.Role    `json:"role"`
-	Operator     bool       `json:"operator"`
-	Scopes       []op.Scope `json:"scopes" doc:"All that the credential holds."`
+	StorageBytes int64              `json:"storage_bytes" doc:"The size of its files."`
+	AccountID    string             `json:"account_id"`
+	Username     string             `json:"username"`
+	Role         op.Role            `json:"role"`
+	Operator     bool               `json:"operator"`
+	Scopes       []op.Scope         `json:"scopes" doc:"All that the credential holds."`
+	Supervision  []op.Oversight     `json:"supervision" doc:"What you must ask a person for, and your own limits."`
+	Budgets      []supervise.Budget `json:"budgets" doc:"What you have left today, of each budget that is set."`
 }
 
 func currentWorkspace() *op.Operation {
 	return handler.Query(op.Spec{
 		ID: "workspace.get", Route: "GET /v1/workspace", Example: `{}`,
-		Summary: "Get your workspace and its modules, with your account and scopes.",
+		Summary: "Get your workspace and its modules, with your account, scopes and what is left of your budgets.",
 	}, func(ctx context.Context, r *handler.Request, _ struct{}) (Standing, error) {
 		c := r.Caller
 		s := Standing{Workspace: c.Workspace, AccountID: c.AccountID, Username: c.Username, Role: c.Role, Operator: c.Operator}
 		s.Scopes = slices.DeleteFunc(op.Scopes(), func(scope op.Scope) bool { return !c.Holds(scope) })
-		err := r.DB.Row(ctx, `SELECT MAX(bytes) FROM file_usage WHERE workspace_id = :workspace`).Scan(db.Null(&s.StorageBytes))
+		var err error
+		s.Supervision = append([]op.Oversight{}, c.Oversight...)
+		if s.Budgets, err = supervise.Budgets(ctx, r.DB, &c.Workspace, c.Oversight); err != nil {
+			return s, err
+		}
+		err = r.DB.Row(ctx, `SELECT MAX(bytes) FROM file_usage WHERE workspace_id = :workspace`).Scan(db.Null(&s.StorageBytes))
 		return s, err
 	})
 }

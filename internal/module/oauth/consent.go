@@ -15,6 +15,7 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // maxGrants is how many one person may have in a workspace.
@@ -91,10 +92,12 @@ func (m module) approve() *op.Operation {
 	type input struct {
 		sealedRequest
 		Scopes []op.Scope `json:"scopes" is:"required,max=50" doc:"What the client may do: some or all of what it asked for. It gets as much of that as your role can hold."`
+		op.Supervision
 	}
 	type approval struct {
 		request
-		granted []op.Scope
+		granted     []op.Scope
+		supervision op.Supervision
 	}
 	return handler.Staged(personal(op.Spec{
 		ID: "oauth.approve", Route: "POST /v1/oauth/approve", Summary: "Let an OAuth client act as you, in the workspace that X-Workspace names.",
@@ -102,6 +105,9 @@ func (m module) approve() *op.Operation {
 	}), func(ctx context.Context, r *handler.Request, in input) (approval, error) {
 		if r.Caller.Workspace.ID == "" {
 			return approval{}, auth.NoWorkspace(r.Origin.Workspace)
+		}
+		if err := auth.Live(r.Caller); err != nil {
+			return approval{}, err
 		}
 		asked, _, err := m.open(ctx, r, in.sealedRequest)
 		if err := cmp.Or(takesOAuth(r.Caller.Workspace), err); err != nil {
@@ -114,7 +120,10 @@ func (m module) approve() *op.Operation {
 		if len(granted) == 0 {
 			return approval{}, fault.InvalidFields(fault.Field("scopes", "must have one that the role %s can hold", r.Caller.Role))
 		}
-		return approval{asked, granted}, nil
+		if problems := supervise.Check(r, in.Supervision); problems != nil {
+			return approval{}, fault.InvalidFields(problems...)
+		}
+		return approval{asked, granted, in.Supervision}, nil
 	}, func(ctx context.Context, tx *handler.Tx, a approval) (Redirect, error) {
 		if err := auth.HoldSession(ctx, tx); err != nil {
 			return Redirect{}, err
@@ -129,9 +138,9 @@ func (m module) approve() *op.Operation {
 			return Redirect{}, err
 		}
 		id, code := ids.New(auth.GrantPrefix), secret.New("burc")
-		err := tx.DB.Exec(ctx, `INSERT INTO grants (workspace_id, id, account_id, client_id, scopes, redirect_uri, challenge, code_hash, created_at, expires_at)
-			VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
-			id, tx.Caller.AccountID, a.Client, db.JSON(&a.granted), a.Redirect, a.Challenge, secret.Hash(code), tx.Now, tx.Now.Add(codeLife))
+		err := tx.DB.Exec(ctx, `INSERT INTO grants (workspace_id, id, account_id, client_id, scopes, redirect_uri, challenge, code_hash, created_at, expires_at, supervision)
+			VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
+			id, tx.Caller.AccountID, a.Client, db.JSON(&a.granted), a.Redirect, a.Challenge, secret.Hash(code), tx.Now, tx.Now.Add(codeLife), db.JSON(&a.supervision))
 		if err != nil {
 			return Redirect{}, err
 		}

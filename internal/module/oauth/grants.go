@@ -21,21 +21,22 @@ type Grant struct {
 	Account      string     `json:"account" doc:"The username of the person whom it acts as."`
 	AccountID    string     `json:"account_id"`
 	Scopes       []op.Scope `json:"scopes"`
-	CreatedAt    time.Time  `json:"created_at"`
-	RefreshedAt  time.Time  `json:"refreshed_at,omitzero" doc:"When the client last got a token."`
-	ExpiresAt    time.Time  `json:"expires_at" doc:"When it ends, unless the client gets another token first."`
+	op.Supervision
+	CreatedAt   time.Time `json:"created_at"`
+	RefreshedAt time.Time `json:"refreshed_at,omitzero" doc:"When the client last got a token."`
+	ExpiresAt   time.Time `json:"expires_at" doc:"When it ends, unless the client gets another token first."`
 }
 
 // grantsGuard shows the events about grants to admins alone. Every member may
 // call grants.list, but sees only their own there.
 const grantsGuard = "tokens.list"
 
-const selectGrants = `SELECT g.id, c.name, g.redirect_uri, a.username, a.id, g.scopes, g.created_at, g.refreshed_at, g.expires_at
+const selectGrants = `SELECT g.id, c.name, g.redirect_uri, a.username, a.id, g.scopes, g.created_at, g.refreshed_at, g.expires_at, g.supervision
 	FROM grants g JOIN oauth_clients c ON c.id = g.client_id JOIN accounts a ON a.id = g.account_id WHERE g.workspace_id = :workspace`
 
 func scanGrant(row db.Scanner) (g Grant, err error) {
 	var redirect string
-	err = row.Scan(&g.ID, &g.ClientName, &redirect, &g.Account, &g.AccountID, db.JSON(&g.Scopes), &g.CreatedAt, &g.RefreshedAt, &g.ExpiresAt)
+	err = row.Scan(&g.ID, &g.ClientName, &redirect, &g.Account, &g.AccountID, db.JSON(&g.Scopes), &g.CreatedAt, &g.RefreshedAt, &g.ExpiresAt, db.JSON(&g.Supervision))
 	g.RedirectHost = destination(redirect)
 	return g, err
 }

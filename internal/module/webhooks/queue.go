@@ -1,6 +1,7 @@
 package webhooks
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -35,7 +36,7 @@ func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
 		var deliveries []Delivery
 		s := &sieve{Webhook: w, tx: tx, compiled: map[string]*expression.Expression{}}
 		for _, change := range tx.Changes {
-			if subject, known := m.subject(change.Type); known && w.wants(subject, change.Type, tx.Caller.AccountID) && m.passes(ctx, s, subject, change) {
+			if subject, known := m.subject(change.Type); known && w.wants(subject, change.Type, cmp.Or(change.Owner, tx.Caller.AccountID)) && m.passes(ctx, s, subject, change) {
 				deliveries = append(deliveries, newDelivery(tx, w, change))
 			}
 		}

@@ -25,12 +25,14 @@ import (
 	"github.com/bureauhq/bureau/internal/module/jobapi"
 	"github.com/bureauhq/bureau/internal/module/modelapi"
 	"github.com/bureauhq/bureau/internal/module/oauth"
+	"github.com/bureauhq/bureau/internal/module/support"
 	"github.com/bureauhq/bureau/internal/module/toolapi"
 	"github.com/bureauhq/bureau/internal/module/webhooks"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/queue"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/sandbox"
+	"github.com/bureauhq/bureau/internal/search"
 	"github.com/bureauhq/bureau/internal/store/backup"
 	"github.com/bureauhq/bureau/internal/store/blob"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -64,11 +66,12 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		key        = newKey(c, database)
 		callers    = &auth.Service{DB: database, Key: key}
 		records    = newRecords()
-		kinds      = record.NewStore(database, records)
-		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), Records: records, MaxUpload: c.MaxUpload, Folder: cmp.Or(c.Blobs, c.path("blobs"))}
+		kinds      = record.NewStore(records)
+		transfers  = profiles()
+		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), MaxUpload: c.MaxUpload, Folder: cmp.Or(c.Blobs, c.path("blobs"))}
 		background = queue.New(database, c.Logger)
 		hooks      = webhooks.New(webhooks.Config{
-			DB: database, Background: background, Key: key, Logger: c.Logger, Subjects: subjects(records), Guard: guard,
+			DB: database, Background: background, Key: key, Logger: c.Logger, Guard: guard,
 		})
 		log       = audit.New(database, c.Logger, hooks.Listen)
 		approvals = &supervise.Service{DB: database, Audit: log, Key: key, Files: stored}
@@ -80,10 +83,15 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		reader = fileapi.NewReader(jobs.Sandbox, text.ReadTool(), jobs.Timeout)
 	)
 	log.Gate = supervise.Gate
+	kinds.Config = record.Config{
+		DB: database, Write: log.Write, Files: stored, Compactor: search.NewCompactor(database, background), Erasers: erasers(), Operations: transfers.For,
+	}
+	background.Every(5*time.Second, "records.finish_rewrites", kinds.FinishRewrites)
+	background.Every(24*time.Hour, "tickets.index_messages", func(ctx context.Context) error { return support.IndexMessages(ctx, database) })
 	background.Every(time.Minute, "approvals.expire", func(ctx context.Context) error { return approvals.Expire(ctx, time.Now()) })
 	catalog, err := op.NewCatalog(slices.Concat(
 		recordOperations(records, stored.Source()),
-		transferOperations(records, callers),
+		transfers.Operations(records, callers),
 		fileapi.Operations(stored, callers, reader),
 		jobapi.Operations(jobs),
 		approvalapi.Operations(jobs),

@@ -3,14 +3,22 @@ package app
 import (
 	"slices"
 
+	"github.com/bureauhq/bureau/internal/audit"
+	"github.com/bureauhq/bureau/internal/dispatch"
+	"github.com/bureauhq/bureau/internal/file"
+	"github.com/bureauhq/bureau/internal/job"
 	"github.com/bureauhq/bureau/internal/module/activity"
 	"github.com/bureauhq/bureau/internal/module/crm"
+	"github.com/bureauhq/bureau/internal/module/kindapi"
 	"github.com/bureauhq/bureau/internal/module/recordapi"
 	"github.com/bureauhq/bureau/internal/module/support"
 	"github.com/bureauhq/bureau/internal/module/tasks"
+	"github.com/bureauhq/bureau/internal/module/transfer"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/purge"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/search"
+	"github.com/bureauhq/bureau/internal/supervise"
 )
 
 // newRecords returns the engine with every kind of record.
@@ -26,7 +34,24 @@ func newRecords() *record.Engine {
 	)
 }
 
+// profiles says how other programs write the kinds that they export.
+func profiles() transfer.Profiles {
+	return transfer.Profiles{
+		"contacts":  transfer.AddressBook(),
+		"companies": transfer.Organisations(),
+		"leads":     transfer.People(),
+		"deals":     transfer.Sales(),
+		"activity":  transfer.Notes(),
+	}
+}
+
+// erasers lists every package that keeps copies of records' data. The audit log comes
+// first, since it tells the others by what to know a record.
+func erasers() []purge.Eraser {
+	return []purge.Eraser{audit.Erase, dispatch.EraseReplays, job.Erase, supervise.Erase, transfer.Erase, file.EraseAttachments}
+}
+
 // recordOperations returns the operations on records. Search also covers the sources.
 func recordOperations(e *record.Engine, sources ...search.Source) []*op.Operation {
-	return slices.Concat(e.Operations(), crm.Operations(e), activity.Operations(e), support.Operations(e), recordapi.Operations(e, sources...))
+	return slices.Concat(e.Operations(), crm.Operations(e), activity.Operations(), support.Operations(e), recordapi.Operations(sources...), kindapi.Operations())
 }

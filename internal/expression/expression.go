@@ -75,6 +75,15 @@ func (e Env) Where(path, source string) (*Expression, error) {
 	return e.compile(path, source, use{condition: true, sql: true})
 }
 
+// Operand compiles an expression of any type that can be written as
+// [Expression.ValueSQL], unless it yields an [Object].
+func (e Env) Operand(path, source string) (*Expression, error) {
+	return e.compile(path, source, use{sql: true})
+}
+
+// Yields describes the expression's result. For a path, that is its scope's own field.
+func (x *Expression) Yields() *Field { return x.root.yields }
+
 // A use is what an expression is compiled for.
 type use struct{ condition, sql bool }
 

@@ -17,6 +17,12 @@ func (x *Expression) SQL(dialect db.Dialect, row string) (string, []any) {
 	return w.condition(x.root), w.args
 }
 
+// ValueSQL is [Expression.SQL] for the value of an expression from [Env.Operand].
+func (x *Expression) ValueSQL(dialect db.Dialect, row string) (string, []any) {
+	w := &writer{dialect: dialect, zone: x.zone, root: row, items: map[int]string{}}
+	return w.value(x.root), w.args
+}
+
 // A writer makes SQL. Its methods add arguments as they are called, so they must
 // be called in the order of the text.
 //
@@ -35,14 +41,6 @@ type writer struct {
 func (w *writer) alias() string {
 	w.aliases++
 	return "r" + strconv.Itoa(w.aliases)
-}
-
-// pick returns the spelling of the database at hand.
-func (w *writer) pick(sqlite, postgres string) string {
-	if w.dialect == db.SQLite {
-		return sqlite
-	}
-	return postgres
 }
 
 func (w *writer) condition(n *node) string {
@@ -78,11 +76,11 @@ func (w *writer) condition(n *node) string {
 	case opLess, opLessOrEqual, opGreater, opGreaterOrEqual:
 		return w.value(n.args[0]) + ` ` + string(n.op) + ` ` + w.value(n.args[1])
 	case opContains:
-		return w.pick(`instr(`, `strpos(`) + w.value(n.args[0]) + `, ` + w.value(n.args[1]) + `) > 0`
+		return w.dialect.Pick(`instr(`, `strpos(`) + w.value(n.args[0]) + `, ` + w.value(n.args[1]) + `) > 0`
 	case opStartsWith:
 		return `substr(` + w.value(n.args[0]) + `, 1, length(` + w.value(n.args[1]) + `)) = ` + w.value(n.args[1])
 	case opEndsWith:
-		return w.pick(`substr(`, `right(`) + w.value(n.args[0]) + w.pick(`, -`, `, `) + `length(` + w.value(n.args[1]) + `)) = ` + w.value(n.args[1])
+		return w.dialect.Pick(`substr(`, `right(`) + w.value(n.args[0]) + w.dialect.Pick(`, -`, `, `) + `length(` + w.value(n.args[1]) + `)) = ` + w.value(n.args[1])
 	case opAny:
 		return w.over(`EXISTS (SELECT 1`, n.args[0], n.list, n.args[1])
 	default:
@@ -133,29 +131,33 @@ func (w *writer) value(n *node) string {
 }
 
 func (w *writer) bind(value any) string {
-	sqlType := `BIGINT`
-	switch v := value.(type) {
-	case bool:
-		if value = int64(0); v {
-			value = int64(1)
-		}
-	case float64:
-		if v == math.Trunc(v) && math.Abs(v) <= schema.MaxInteger {
-			value = int64(v)
-		} else {
-			sqlType = `DOUBLE PRECISION`
-		}
-	case time.Time:
-		value = v.UnixMilli()
-	case day:
-		value, sqlType = string(v), `TEXT`
-	default:
-		if sqlType = `TEXT`; isEmpty(v) {
-			value = nil
-		}
-	}
+	value, sqlType := stored(value)
 	w.args = append(w.args, value)
 	return `CAST(? AS ` + sqlType + `)`
+}
+
+// stored returns a constant as SQL has it, and its type there.
+func stored(value any) (any, string) {
+	switch v := value.(type) {
+	case bool:
+		if v {
+			return int64(1), `BIGINT`
+		}
+		return int64(0), `BIGINT`
+	case float64:
+		if v == math.Trunc(v) && math.Abs(v) <= schema.MaxInteger {
+			return int64(v), `BIGINT`
+		}
+		return v, `DOUBLE PRECISION`
+	case time.Time:
+		return v.UnixMilli(), `BIGINT`
+	case day:
+		return string(v), `TEXT`
+	}
+	if isEmpty(value) {
+		return nil, `TEXT`
+	}
+	return value, `TEXT`
 }
 
 // element gives an element of a JSON array the type that a column would have.
@@ -164,11 +166,11 @@ func (w *writer) element(value string, t Type) string {
 	case Number:
 		return `CAST(` + value + ` AS DOUBLE PRECISION)`
 	case Boolean:
-		return w.pick(value, value+`::boolean::int`)
+		return w.dialect.Pick(value, value+`::boolean::int`)
 	case Time:
-		return w.pick(`CAST(round(unixepoch(`+value+`, 'subsec') * 1000) AS BIGINT)`, `(extract(epoch FROM `+value+`::timestamptz) * 1000)::bigint`)
+		return w.dialect.Pick(`CAST(round(unixepoch(`+value+`, 'subsec') * 1000) AS BIGINT)`, `(extract(epoch FROM `+value+`::timestamptz) * 1000)::bigint`)
 	default:
-		return w.pick(value, `(`+value+` COLLATE "C")`)
+		return w.dialect.Pick(value, `(`+value+` COLLATE "C")`)
 	}
 }
 

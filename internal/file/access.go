@@ -102,9 +102,9 @@ func (s *Store) attachedTo(ctx context.Context, r *handler.Request, h db.Handle,
 		return nil, err
 	}
 	readable := []string{}
-	for _, record := range all {
-		if err := s.mayRead(ctx, r, h, record); err == nil {
-			readable = append(readable, record)
+	for _, id := range all {
+		if err := s.mayRead(ctx, r, h, id); err == nil {
+			readable = append(readable, id)
 		} else if _, refused := errors.AsType[*fault.Error](err); !refused {
 			return nil, err
 		}

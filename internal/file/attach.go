@@ -10,14 +10,9 @@ import (
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// KindOf returns the kind of the record with an id, in the request's workspace, or nil.
-func (s *Store) KindOf(_ *handler.Request, recordID string) *record.Kind {
-	return s.Records.KindOf(recordID)
-}
-
 // mayRead says why the caller may not read a record, or returns nil.
 func (s *Store) mayRead(ctx context.Context, r *handler.Request, h db.Handle, recordID string) error {
-	kind := s.KindOf(r, recordID)
+	kind := record.Of(r).KindOf(recordID)
 	if kind == nil {
 		return fault.NoResource("record", recordID)
 	}
@@ -31,7 +26,7 @@ func (s *Store) mayRead(ctx context.Context, r *handler.Request, h db.Handle, re
 // MayAttach says why the caller may not change what is attached to a record,
 // or returns nil and holds the record against a merge or purge.
 func (s *Store) MayAttach(ctx context.Context, tx *handler.Tx, recordID string) error {
-	kind := s.KindOf(tx.Request, recordID)
+	kind := record.Within(tx).KindOf(recordID)
 	if kind == nil {
 		return fault.NoResource("record", recordID)
 	}
@@ -42,10 +37,12 @@ func (s *Store) MayAttach(ctx context.Context, tx *handler.Tx, recordID string) 
 	return err
 }
 
+const insertAttachment = `INSERT INTO attachments (workspace_id, file_id, record_id, account_id, created_at)
+	VALUES (:workspace, ?, ?, ?, ?) ON CONFLICT DO NOTHING`
+
 // Attach attaches a file of the caller's own to a record, and keeps the file.
 func (s *Store) Attach(ctx context.Context, tx *handler.Tx, f *File, recordID string) error {
-	err := s.relink(ctx, tx, Attached, f.ID, recordID, `INSERT INTO attachments (workspace_id, file_id, record_id, account_id, created_at)
-		VALUES (:workspace, ?, ?, ?, ?) ON CONFLICT DO NOTHING`, tx.Caller.AccountID, tx.Now)
+	err := s.relink(ctx, tx, Attached, f.ID, recordID, insertAttachment, tx.Caller.AccountID, tx.Now)
 	if err != nil {
 		return err
 	}
@@ -66,7 +63,7 @@ func (s *Store) relink(ctx context.Context, tx *handler.Tx, event, id, recordID,
 	changed, err := tx.DB.Affect(ctx, statement, append([]any{id, recordID}, more...)...)
 	if changed > 0 {
 		tx.Record(handler.Change{
-			Type: event, SubjectID: id, Guard: s.KindOf(tx.Request, recordID).Op("get"),
+			Type: event, SubjectID: id, Guard: record.Within(tx).KindOf(recordID).Op("get"),
 			Before: schema.Marshal(link{recordID, event == Detached}), After: schema.Marshal(link{recordID, event == Attached}),
 		})
 	}

@@ -8,6 +8,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -61,33 +62,37 @@ func Update(ctx context.Context, tx *handler.Tx, before, after File) error {
 	return reindex(ctx, tx.DB, after, "")
 }
 
+// reversals holds the operation that takes back each type of change.
+var reversals = map[string]string{
+	Uploaded: "files.delete", Created: "files.delete", Restored: "files.delete", Deleted: "files.restore",
+	Updated: "files.update", Attached: "files.detach", Detached: "files.attach",
+}
+
+// Reverses implements [record.Files].
+func (*Store) Reverses(event string) bool { return reversals[event] != "" || event == record.FileMoved }
+
 // Reverse takes back one change to a file, under the caller's rights, and records
-// that as a change which can itself be reversed. It reports whether it changed
-// anything: it does not where the file is already as it was, or for a type of
-// change that leaves nothing to take back.
+// that as a change which can itself be reversed. It does nothing where the file is
+// already as it was.
 //
 // Its error is [fault.Conflict] if a later change stands in the way, or if the file
 // has been purged. Nothing has been written then.
-func (s *Store) Reverse(ctx context.Context, tx *handler.Tx, c handler.Change) (changed bool, err error) {
-	operation, reversible := map[string]string{
-		Uploaded: "files.delete", Created: "files.delete", Restored: "files.delete", Deleted: "files.restore",
-		Updated: "files.update", Attached: "files.detach", Detached: "files.attach",
-	}[c.Type]
-	if !reversible {
-		return false, nil
+func (s *Store) Reverse(ctx context.Context, tx *handler.Tx, c handler.Change) error {
+	if c.Type == record.FileMoved {
+		return reverseMove(ctx, tx, c)
 	}
+	operation := reversals[c.Type]
 	if err := tx.Permit(operation); err != nil {
-		return false, err
+		return err
 	}
-	recorded := len(tx.Changes)
-	err = s.reverse(ctx, tx, c)
-	if errors.Is(err, fault.NotFound) {
+	err := s.reverse(ctx, tx, c)
+	if errors.Is(err, fault.NotFound) || errors.Is(err, fault.ResourceNotFound) {
 		if operation == "files.delete" || operation == "files.detach" {
-			return false, nil // the file is gone, and so on no record
+			return nil // the file or its record is gone
 		}
-		err = fault.Exists(c.SubjectID, "The file %s has since been deleted or purged, or is not yours to change.", c.SubjectID)
+		err = fault.Exists(c.SubjectID, "The file %s, or its record, has since been deleted or purged, or is not yours to change.", c.SubjectID)
 	}
-	return len(tx.Changes) > recorded, err
+	return err
 }
 
 func (s *Store) reverse(ctx context.Context, tx *handler.Tx, c handler.Change) (err error) {

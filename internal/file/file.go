@@ -17,7 +17,6 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/store/blob"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -27,9 +26,8 @@ const readGuard = "files.get"
 
 // A Store holds the files of every workspace. It is safe for concurrent use.
 type Store struct {
-	DB      *db.DB
-	Blobs   blob.Store
-	Records *record.Engine
+	DB    *db.DB
+	Blobs blob.Store
 	// MaxUpload is the size of the largest upload.
 	MaxUpload int64
 	// Folder is where Blobs keeps the bytes, if that is on this machine.

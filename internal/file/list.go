@@ -67,8 +67,7 @@ func (s *Store) List(ctx context.Context, r *handler.Request, in Selection) (op.
 		l.Where(`id IN `+matches, terms)
 	}
 	if strings.TrimSpace(in.Where) != "" {
-		env := expression.Env{Scope: whereFields(), Now: r.Now, Zone: r.Caller.Workspace.Zone(), Me: r.Caller.AccountID}
-		x, err := env.Where("where", in.Where)
+		x, err := r.Env(whereFields()).Where("where", in.Where)
 		if err != nil {
 			return op.Page[Info]{}, err
 		}

@@ -2,9 +2,13 @@ package file
 
 import (
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"strings"
+	"time"
+
+	"github.com/dustin/go-humanize"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
@@ -97,7 +101,27 @@ func unindex(ctx context.Context, tx *db.Tx, id string) error {
 
 // Source lets a search across kinds find the files that its caller may read.
 func (s *Store) Source() search.Source {
-	return search.Source{Kind: "files", Prefix: "file", Guard: readGuard, Find: s.find}
+	return search.Source{Kind: "files", Prefix: "file", Guard: readGuard, Find: s.find, Explain: explain}
+}
+
+// maxExplainedPages is how much of a file's text is gone through for a snippet.
+const maxExplainedPages = 10
+
+func explain(ctx context.Context, r *handler.Request, q search.Query, hits []*search.Hit) error {
+	for _, hit := range hits {
+		var info Info
+		if err := json.Unmarshal(hit.Data, &info); err != nil {
+			return err
+		}
+		pages, err := db.All(ctx, r.DB, db.Column[string], `SELECT body FROM file_pages WHERE workspace_id = :workspace AND file_id = ? AND number <= ? ORDER BY number`,
+			hit.ID, maxExplainedPages)
+		if err != nil {
+			return err
+		}
+		hit.Detail = humanize.Bytes(uint64(info.Size)) + " · " + info.CreatedAt.In(r.Caller.Workspace.Zone()).Format(time.DateOnly)
+		hit.Snippet = q.Snippet(append(pages, strings.Join(info.Tags, ", "), hit.Name)...)
+	}
+	return nil
 }
 
 // find gives one hit for each document, however many copies of it match.

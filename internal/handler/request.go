@@ -8,6 +8,8 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/expression"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -65,7 +67,7 @@ func (r *Request) Permit(id string) error {
 	}
 	o := r.Catalog.ByID(id)
 	if o == nil {
-		panic("op: Permit of unknown operation " + id)
+		return fault.NoSuch("operation", id) // its kind has been removed
 	}
 	if err := r.Caller.Permit(o); err != nil {
 		return err
@@ -105,9 +107,9 @@ type Tx struct {
 	Deferred map[string]int
 	// Continues means that the request has stored changes before this transaction.
 	Continues bool
-	// SchemaLocked is the version at which the transaction has locked the
-	// workspace's kinds and fields, or nil.
-	SchemaLocked *int64
+	// Model is the workspace's kinds and fields, once the transaction has locked
+	// them. It has the changes that the transaction itself has made to them.
+	Model op.Model
 }
 
 // A Change is one thing that a write did. It becomes an audit event.
@@ -156,4 +158,9 @@ type Work interface {
 	Foresee(Change)
 	// Progress reports how much is done, from 0 to 1.
 	Progress(fraction float64)
+}
+
+// Env returns the surroundings of an expression that the request's caller wrote.
+func (r *Request) Env(scope expression.Scope) expression.Env {
+	return expression.Env{Scope: scope, Now: r.Now, Zone: r.Caller.Workspace.Zone(), Me: r.Caller.AccountID}
 }

@@ -10,6 +10,7 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
@@ -32,7 +33,7 @@ func (q *Queue) withRecords(ctx context.Context, r *handler.Request, args schema
 
 // readRecord leaves out the records referred to that the caller may not read.
 func (q *Queue) readRecord(ctx context.Context, r *handler.Request, id string, depth int) (json.RawMessage, error) {
-	kind := q.Files.KindOf(r, id)
+	kind := record.Of(r).KindOf(id)
 	if kind == nil {
 		return nil, fault.NoResource("record", id)
 	}

@@ -1,6 +1,10 @@
 package op
 
-import "github.com/bureauhq/bureau/internal/schema"
+import (
+	"slices"
+
+	"github.com/bureauhq/bureau/internal/schema"
+)
 
 // DefaultWaitSeconds is how long a run waits for its job unless told otherwise.
 const DefaultWaitSeconds = 30
@@ -41,3 +45,6 @@ var reserved = []string{
 	"server", "token", "workspace", "data_dir", "database", "blobs", "json", "quiet",
 	"output", "force", "timeout", "help",
 }
+
+// IsReserved reports whether only an option may have the name.
+func IsReserved(name string) bool { return slices.Contains(reserved, name) }

@@ -142,3 +142,6 @@ func (d Declaration) Operation() *Operation {
 	}
 	return o.Reshape(d.Input, nil)
 }
+
+// Declared returns the program's own operations, whichever workspace's the catalogue is.
+func (c *Catalog) Declared() []*Operation { return c.declared }

@@ -15,6 +15,7 @@ import (
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/search"
 )
 
 // maxShownDuplicates is how many records of one group are returned.
@@ -52,27 +53,51 @@ func digest(s string) uint64 {
 }
 
 // traits returns the reason behind each of the record's traits, by its digest.
-func (r *Record) traits() map[uint64]string {
-	traits := map[uint64]string{}
-	for _, c := range r.Kind.declared() {
-		if c.alike == "" {
+func (r *Record) traits() (traits map[uint64]string) {
+	for _, c := range r.Kind.fields() {
+		if c.alike == "" || r.values[c.at] == nil {
 			continue
 		}
+		if traits == nil {
+			traits = map[uint64]string{}
+		}
+		like := likenesses[c.alike]
 		for _, value := range r.texts(c) {
-			if like := likenesses[c.alike]; like.trait(value) != "" {
-				traits[digest(like.reason+":"+like.trait(value))] = like.reason
+			if trait := like.trait(value); trait != "" {
+				traits[digest(like.reason+":"+trait)] = like.reason
 			}
 		}
 	}
 	return traits
 }
 
-// duplicates reads the table twice: for the traits that records share, holding
+// suspects returns the records that may share a trait with the one with an id, or
+// all if that is "". The search index knows their traits, once it is up to date.
+func (k *Kind) suspects(ctx context.Context, r *handler.Request, id string) (s Selection, traits map[uint64]string, err error) {
+	if s.Sort = "id"; id == "" {
+		return s, nil, nil
+	}
+	subject, err := k.Get(ctx, r.DB, id)
+	if err != nil {
+		return s, nil, err
+	}
+	traits = map[uint64]string{}
+	maps.Copy(traits, subject.traits())
+	var stale bool
+	err = r.DB.Row(ctx, `SELECT EXISTS (SELECT 1 FROM rewrites WHERE workspace_id = :workspace)`).Scan(&stale)
+	if !stale {
+		s.matching = new(search.Tagged(slices.Collect(maps.Keys(traits))))
+	}
+	return s, traits, err
+}
+
+// duplicates reads the records twice: for the traits that records share, holding
 // only digests, and then for the members of one page of groups.
 func (k *Kind) duplicates(ctx context.Context, r *handler.Request, in duplicatesInput) (page op.Page[Duplicates], err error) {
 	if err := r.Permit(k.Op("get")); err != nil {
 		return page, err
 	}
+	k = k.For(r)
 	listName, first := k.Op("duplicates"), uint64(0)
 	if in.Cursor != "" {
 		c, err := op.ParseCursor(in.Cursor, listName)
@@ -83,7 +108,11 @@ func (k *Kind) duplicates(ctx context.Context, r *handler.Request, in duplicates
 			return page, op.DamagedCursor()
 		}
 	}
-	groups, err := k.sharedTraits(ctx, r, in.ID)
+	suspects, traits, err := k.suspects(ctx, r, in.ID)
+	if err != nil {
+		return page, err
+	}
+	groups, err := k.sharedTraits(ctx, r, suspects, traits)
 	if err != nil {
 		return page, err
 	}
@@ -96,25 +125,17 @@ func (k *Kind) duplicates(ctx context.Context, r *handler.Request, in duplicates
 	for i, name := range names {
 		wanted[i] = groups[name]
 	}
-	page.Items, err = k.gather(ctx, r, wanted)
+	page.Items, err = k.gather(ctx, r, suspects, wanted)
 	return page, err
 }
 
 // sharedTraits returns the traits of each group of records that share any, or
-// share one with the record id. A group is named by the sum of its members'
+// any of only if that is not nil. A group is named by the sum of its members'
 // digests, so a pair that shares both a name and a phone is one group.
-func (k *Kind) sharedTraits(ctx context.Context, r *handler.Request, id string) (map[uint64][]uint64, error) {
-	var only map[uint64]string
-	if id != "" {
-		subject, err := k.Get(ctx, r.DB, id)
-		if err != nil {
-			return nil, err
-		}
-		only = subject.traits()
-	}
+func (k *Kind) sharedTraits(ctx context.Context, r *handler.Request, suspects Selection, only map[uint64]string) (map[uint64][]uint64, error) {
 	type holding struct{ trait, member uint64 }
 	var all []holding
-	err := k.Walk(ctx, r.DB, Selection{}, func(r *Record) error {
+	err := k.Walk(ctx, r, suspects, func(r *Record) error {
 		for trait := range r.traits() {
 			if only == nil || only[trait] != "" {
 				all = append(all, holding{trait, digest(r.ID())})
@@ -139,7 +160,7 @@ func (k *Kind) sharedTraits(ctx context.Context, r *handler.Request, id string) 
 }
 
 // gather returns the records of the groups that have the given traits.
-func (k *Kind) gather(ctx context.Context, r *handler.Request, wanted [][]uint64) ([]Duplicates, error) {
+func (k *Kind) gather(ctx context.Context, r *handler.Request, suspects Selection, wanted [][]uint64) ([]Duplicates, error) {
 	if len(wanted) == 0 {
 		return nil, nil
 	}
@@ -148,7 +169,7 @@ func (k *Kind) gather(ctx context.Context, r *handler.Request, wanted [][]uint64
 		places[traits[0]] = i // its other traits have the same members
 	}
 	groups := make([]Duplicates, len(wanted))
-	err := k.Walk(ctx, r.DB, Selection{Sort: "id"}, func(r *Record) error {
+	err := k.Walk(ctx, r, suspects, func(r *Record) error {
 		traits := r.traits()
 		for trait := range traits {
 			i, ok := places[trait]

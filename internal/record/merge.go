@@ -2,7 +2,7 @@ package record
 
 import (
 	"context"
-	"maps"
+	"fmt"
 	"net/http"
 	"slices"
 	"strings"
@@ -11,18 +11,18 @@ import (
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 type mergeInput struct {
 	Target
-	DuplicateID string `json:"duplicate_id" is:"required,max=100" doc:"The record to fold into this one and delete."`
+	DuplicateID string   `json:"duplicate_id" is:"required,max=100" doc:"The record to fold into this one and delete."`
+	Prefer      []string `json:"prefer" is:"max=200,itemmax=100" doc:"Fields in which the duplicate's value wins."`
 }
 
 func (k *Kind) mergeOp() *op.Operation {
 	spec := k.spec("merge", http.MethodPost, "/{id}/merge", "Fold a duplicate into "+k.aNoun()+", which keeps its id.",
 		fault.ResourceNotFound, fault.VersionConflict, fault.Conflict, fault.LimitExceeded)
-	spec.Description = "The survivor keeps its values and gains those it lacks. Every reference and file moves to it. requests.undo reverses all of that."
+	spec.Description = "The survivor keeps its values and gains those it lacks; warnings name what is dropped. Every reference and file moves to it. requests.undo reverses all of that."
 	spec.Example = `{"id":"` + k.ExampleID() + `","duplicate_id":"` + k.Prefix + `_01jf3m9a2b4c6d8e0f1g3h5j7k"}`
 	spec.Destructive = true
 	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, in mergeInput) (*Record, error) {
@@ -34,6 +34,9 @@ func (k *Kind) mergeOp() *op.Operation {
 		if in.ID == in.DuplicateID {
 			return nil, fault.InvalidFields(fault.Field("duplicate_id", "must differ from id"))
 		}
+		if err := LockMany(ctx, tx); err != nil {
+			return nil, err
+		}
 		w, locked := k.In(tx), map[string]*Record{}
 		for _, id := range []string{min(in.ID, in.DuplicateID), max(in.ID, in.DuplicateID)} { // one order, so no deadlock
 			var err error
@@ -44,10 +47,10 @@ func (k *Kind) mergeOp() *op.Operation {
 		if err := locked[in.ID].at(in.IfVersion); err != nil {
 			return nil, err
 		}
-		if err := w.merge(ctx, locked[in.ID], locked[in.DuplicateID]); err != nil {
+		if err := w.merge(ctx, locked[in.ID], locked[in.DuplicateID], in.Prefer); err != nil {
 			return nil, err
 		}
-		return k.Get(ctx, tx.DB.Handle, in.ID) // it may have referred to the duplicate itself
+		return w.kind.Get(ctx, tx.DB.Handle, in.ID) // it may have referred to the duplicate itself
 	})).Reshape(nil, k.Output)
 }
 
@@ -60,32 +63,25 @@ type mergeNote struct {
 	DuplicateID string `json:"duplicate_id"`
 }
 
-func (w *Writer) merge(ctx context.Context, survivor, duplicate *Record) error {
-	union, err := survivor.union(duplicate)
+func (w *Writer) merge(ctx context.Context, survivor, duplicate *Record, prefer []string) error {
+	union, err := w.union(survivor, duplicate, prefer)
 	if err != nil {
 		return err
 	}
-	if _, err := w.Delete(ctx, duplicate); err != nil { // first, to free its key
+	if _, err := w.Delete(ctx, duplicate); err != nil { // first, to free its keys
 		return err
 	}
 	if _, err := w.save(ctx, survivor, union); err != nil {
 		return err
 	}
-	err = duplicate.eachReferrer(ctx, w.tx, func(w *Writer, l link, referrer *Record) error {
-		return w.repoint(ctx, l, referrer, survivor.ID())
-	})
-	if err != nil {
+	if err := w.rememberMerge(ctx, duplicate, survivor, union); err != nil {
 		return err
 	}
-	files, err := db.All(ctx, w.tx.DB.Handle, db.Column[string],
-		`SELECT file_id FROM attachments WHERE workspace_id = :workspace AND record_id = ? ORDER BY file_id`, duplicate.ID())
-	if err != nil {
+	if err := w.kind.engine.rewriter(w.tx).rewrite(ctx, rewrite{Action: repoint, From: duplicate.ID(), To: survivor.ID()}); err != nil {
 		return err
 	}
-	for _, file := range files {
-		if err := w.moveAttachment(ctx, attachment{file, duplicate.ID()}, survivor.ID()); err != nil {
-			return err
-		}
+	if err := w.kind.engine.store.Files.Move(ctx, w.tx, duplicate.ID(), survivor.ID()); err != nil {
+		return err
 	}
 	w.tx.Record(handler.Change{
 		Type: w.kind.Noun + "." + merged, SubjectID: survivor.ID(), Guard: w.kind.Op("get"),
@@ -94,46 +90,74 @@ func (w *Writer) merge(ctx context.Context, survivor, duplicate *Record) error {
 	return nil
 }
 
-// union returns the record with whatever the other has that it has room for.
-func (r *Record) union(other *Record) (*Record, error) {
-	u := r.clone()
-	for _, c := range r.Kind.declared() {
-		switch {
-		case u.values[c.at] == nil:
-			u.values[c.at] = other.values[c.at]
+// union returns the survivor with whatever the duplicate has that it has room for,
+// and warns of the rest.
+func (w *Writer) union(survivor, duplicate *Record, prefer []string) (*Record, error) {
+	k, u := w.kind, survivor.clone()
+	preferred, err := k.preferred(prefer)
+	if err != nil {
+		return nil, err
+	}
+	var dropped []string
+	for _, c := range k.fields() {
+		winner, loser := survivor, duplicate
+		if preferred[c.path] || preferred[c.group] && c.group != "" || !survivor.adds(c, duplicate) {
+			winner, loser = duplicate, survivor
+		}
+		switch u.values[c.at] = winner.values[c.at]; {
+		case loser.values[c.at] == nil || loser.values[c.at] == winner.values[c.at]:
 		case c.class == list:
-			u.extend(c, other.texts(c))
-		case c.spill == c && !strings.Contains(r.text(c), other.text(c)):
-			u.values[c.at] = r.text(c) + "\n\n" + other.text(c)
+			u.extend(c, loser.texts(c))
+		case c.class == text && strings.EqualFold(winner.text(c), loser.text(c)), c.spill != nil && c.spill != c:
+		case c.spill == c && !strings.Contains(winner.text(c), loser.text(c)):
+			u.values[c.at] = strings.TrimLeft(winner.text(c)+"\n\n", "\n") + loser.text(c)
+		case c.spill != c && !c.removed:
+			dropped = append(dropped, fmt.Sprintf("%s %.80s", c.path, loser.Value(c.path)))
 		}
 	}
-	for _, c := range r.Kind.declared() {
-		if c.spill != nil && c.spill != c && !strings.EqualFold(u.text(c), other.text(c)) {
-			u.extend(c.spill, other.texts(c))
+	for _, c := range k.fields() {
+		for _, r := range []*Record{survivor, duplicate} {
+			if c.spill != nil && c.spill != c && !strings.EqualFold(u.text(c), r.text(c)) {
+				u.extend(c.spill, r.texts(c))
+			}
 		}
 	}
-	values := other.custom()
-	maps.Copy(values, r.custom())
-	u.setCustom(values)
-
-	for _, c := range r.Kind.declared() {
-		if _, problems := c.Check(c.Name, c.class.encode(nil, u.values[c.at]), schema.Strict); len(problems) > 0 {
+	for _, c := range k.fields() {
+		if u.values[c.at] == survivor.values[c.at] || u.values[c.at] == duplicate.values[c.at] {
+			continue
+		}
+		if _, problems := c.Check(c.path, c.encode(nil, u.values[c.at]), schema.Strict); len(problems) > 0 {
 			return nil, fault.Newf(fault.Conflict, "The two records do not fit in one. %s", problems[0]).
-				WithRemediation("Shorten %s in one of them, and merge again.", c.Name)
+				WithRemediation("Shorten %s in one of them, and merge again.", c.path)
 		}
+	}
+	if len(dropped) > 0 {
+		w.tx.Warnf("These values were dropped, since the two records differ in them: %s. To keep the duplicate's, name the fields in prefer.", strings.Join(dropped, ", "))
 	}
 	return u, nil
 }
 
-// extend adds to a list the items that it lacks, whatever their case.
-func (r *Record) extend(c *column, more []string) {
-	all := r.texts(c)
-	for _, item := range more {
-		if !slices.ContainsFunc(all, func(has string) bool { return strings.EqualFold(has, item) }) {
-			all = append(all, item)
+// adds reports whether a record has something of its own to say in a column: a
+// value, or in a group, any value that the other does not have too.
+func (r *Record) adds(c *column, other *Record) bool {
+	if c.group == "" {
+		return r.values[c.at] != nil
+	}
+	return slices.ContainsFunc(r.Kind.fields(), func(part *column) bool {
+		return part.group == c.group && r.values[part.at] != nil && !strings.EqualFold(r.text(part), other.text(part))
+	})
+}
+
+// preferred returns the paths that a merge's caller has named, and their groups.
+func (k *Kind) preferred(paths []string) (map[string]bool, error) {
+	preferred := map[string]bool{}
+	for i, path := range paths {
+		c := k.column(path)
+		if c == nil || !c.writable {
+			writable := k.paths(func(c *column) bool { return c.writable })
+			return nil, fault.InvalidFields(schema.NotAllowed(fmt.Sprintf("prefer[%d]", i), path, writable, "must name a field of %s", k.Name))
 		}
+		preferred[path], preferred[c.group] = true, true
 	}
-	if len(all) > 0 {
-		r.values[c.at] = string(schema.Marshal(all))
-	}
+	return preferred, nil
 }

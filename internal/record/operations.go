@@ -5,6 +5,7 @@ import (
 	"encoding/json"
 	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
@@ -12,23 +13,26 @@ import (
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
-// Operations returns the operations that each kind has by its declaration.
+// Operations returns those of the built-in kinds, and those for any kind.
 func (e *Engine) Operations() []*op.Operation {
 	var all []*op.Operation
-	for _, k := range e.kinds {
-		all = append(all, k.createOp(), k.getOp(), k.listOp())
-		if !k.AppendOnly {
-			all = append(all, k.updateOp(), k.deleteOp(), k.restoreOp())
-		}
-		if k.key != nil {
-			all = append(all, k.upsertOp())
-		}
-		if k.merges() {
-			all = append(all, k.duplicatesOp(), k.mergeOp())
-		}
-		all = append(all, k.purgeOp())
+	for _, k := range e.Kinds() {
+		all = append(all, k.operations()...)
 	}
-	return append(all, e.undoOp())
+	return append(all, aggregateAnyOp(), undoRequestOp(), undoAccountOp())
+}
+
+// operations returns those that a kind has by being one. Each finds the kind anew
+// in its request's workspace.
+func (k *Kind) operations() []*op.Operation {
+	all := []*op.Operation{k.createOp(), k.getOp(), k.listOp(), k.aggregateOp()}
+	if !k.AppendOnly {
+		all = append(all, k.updateOp(), k.deleteOp(), k.restoreOp(), k.upsertOp())
+	}
+	if k.merges() {
+		all = append(all, k.duplicatesOp(), k.mergeOp())
+	}
+	return append(all, k.purgeOp())
 }
 
 // An Identity is the input that names one record.
@@ -42,15 +46,11 @@ type Target struct {
 	IfVersion int64 `json:"if_version" is:"option,min=1" doc:"Refuse unless the record is at this version."`
 }
 
-type clearing struct {
-	Clear []string `json:"clear" is:"option,max=200,itemmax=100" doc:"Fields to empty."`
-}
-
 // spec returns what the kind's operations have in common. The route is relative
 // to the kind's own.
 func (k *Kind) spec(verb, method, route, summary string, codes ...fault.Code) op.Spec {
 	s := op.Spec{
-		ID: k.Op(verb), Summary: summary, Route: method + " /v1/" + k.Name + route, Scope: k.Module.Write(),
+		ID: k.Op(verb), Summary: summary, Route: k.Route(method, route), Scope: k.Module.Write(),
 		Example: `{"id":"` + k.ExampleID() + `"}`, Errors: codes, Everyday: slices.Contains(k.Everyday, verb),
 	}
 	if method == http.MethodGet {
@@ -60,15 +60,14 @@ func (k *Kind) spec(verb, method, route, summary string, codes ...fault.Code) op
 }
 
 // ExampleID returns an id of the kind, for examples.
-func (k *Kind) ExampleID() string { return k.Prefix + "_01jf3m8x5e9v7q2r4t6y8b0c1d" }
+func (k *Kind) ExampleID() string { return k.Prefix + exampleSuffix }
+
+const exampleSuffix = "_01jf3m8x5e9v7q2r4t6y8b0c1d"
 
 func (k *Kind) createOp() *op.Operation {
-	spec := k.spec("create", http.MethodPost, "", "Create "+k.aNoun()+": "+k.About+".")
+	spec := k.spec("create", http.MethodPost, "", "Create "+strings.TrimSuffix(k.aNoun()+": "+k.About, ": ")+".", fault.Conflict)
 	spec.Status, spec.Example = http.StatusCreated, k.Example
-	if k.key != nil {
-		spec.Errors = []fault.Code{fault.Conflict}
-	}
-	input := &schema.Field{Type: schema.Object, Fields: append(slices.Clip(k.Fields), k.custom().Field)}
+	input := &schema.Field{Type: schema.Object, Fields: slices.Concat(k.Fields, k.patch.Fields[len(k.Fields):])}
 	return handler.Mutation(spec, func(ctx context.Context, tx *handler.Tx, args schema.Args) (json.RawMessage, error) {
 		if _, err := k.In(tx).Create(ctx, args); err != nil {
 			return nil, err
@@ -77,20 +76,33 @@ func (k *Kind) createOp() *op.Operation {
 	}).Reshape(input, k.Output)
 }
 
+type getInput struct {
+	Identity
+	View
+}
+
 func (k *Kind) getOp() *op.Operation {
 	spec := k.spec("get", http.MethodGet, "/{id}", "Get "+k.aNoun()+".", fault.ResourceNotFound)
+	// It takes the arguments undecoded, since nearly every call has only the id.
 	return handler.Query(spec, func(ctx context.Context, r *handler.Request, args schema.Args) (json.RawMessage, error) {
+		k := k.For(r)
+		shape, err := k.Shape(r, View{Expand: items(args["expand"]), Fields: items(args["fields"])})
+		if err != nil {
+			return nil, err
+		}
 		found, err := k.Get(ctx, r.DB, unquote(args["id"]))
 		if err != nil {
 			return nil, err
 		}
-		return found.JSON(), nil
-	}).Reshape(schema.For[Identity](), k.Output)
+		answer := []json.RawMessage{found.JSON()}
+		err = shape.Apply(ctx, r, answer)
+		return answer[0], err
+	}).Reshape(schema.For[getInput](), k.Output)
 }
 
 func (k *Kind) listOp() *op.Operation {
 	spec := k.spec("list", http.MethodGet, "", "List, filter or search "+k.Name+".")
-	spec.Example = `{"filter":["created_at:gte:2025-05-01"],"sort":"` + k.columns[1].Name + `","limit":20}`
+	spec.Example = `{"filter":["created_at:gte:2025-05-01"],"sort":"-updated_at","limit":20}`
 	spec.Shows = k.Op("get")
 	return handler.Query(spec, k.list).Reshape(nil, &schema.Field{Type: schema.Array, Items: k.Output})
 }
@@ -110,12 +122,12 @@ func (k *Kind) updateOp() *op.Operation {
 	spec := k.spec("update", http.MethodPatch, "/{id}", "Change the given fields of "+k.aNoun()+".",
 		fault.ResourceNotFound, fault.VersionConflict, fault.Conflict)
 	example := members(json.RawMessage(spec.Example))
-	first := k.columns[1].Name
+	first := k.Title
 	example[first] = members(json.RawMessage(k.Example))[first]
 	spec.Example, spec.Destructive = string(example.JSON()), true
 
 	target := schema.For[Target]()
-	input := schema.For[Identity]().With(k.patch.Fields...).With(schema.For[clearing]().Fields[0], target.Lookup("if_version"))
+	input := schema.For[Identity]().With(k.patch.Fields...).With(schema.For[edits]().Fields...).With(target.Lookup("if_version"))
 	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, args schema.Args) (*Record, error) {
 		var in Target
 		if err := target.Decode(args, &in); err != nil {
@@ -130,16 +142,27 @@ func (k *Kind) updateOp() *op.Operation {
 	})).Reshape(input, k.Output)
 }
 
+type matching struct {
+	MatchOn string `json:"match_on" is:"option,max=100" doc:"The unique field to match by. Default: the first given that finds one."`
+}
+
 func (k *Kind) upsertOp() *op.Operation {
-	spec := k.spec("upsert", http.MethodPost, "/upsert", "Update the "+k.Noun+" with this "+k.Key+", or create it.",
+	keys := k.Keys()
+	spec := k.spec("upsert", http.MethodPost, "/upsert", "Update the "+k.Noun+" with this "+strings.Join(keys, " or ")+", or create it.",
 		fault.Conflict, fault.ResourceNotFound)
-	spec.Description = "A new " + k.Noun + " needs its " + k.columns[1].Name + ", and comes back with version 1."
-	spec.Example, spec.Destructive = k.Example, true
-	key := k.patch.Lookup(k.Key).Clone()
-	key.Required = true
-	input := k.patch.With(schema.For[clearing]().Fields...).Replacing(key)
+	spec.Description = "A new " + k.Noun + " needs its required fields, and comes back with version 1."
+	example := members(json.RawMessage(k.Example))
+	if k.key == nil {
+		example[keys[0]] = schema.Marshal("A-1001")
+	}
+	spec.Example, spec.Destructive = string(example.JSON()), true
+	input := k.patch.With(schema.For[edits]().Fields...).With(schema.For[matching]().Fields...)
 	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, args schema.Args) (*Record, error) {
-		r, _, err := k.In(tx).Upsert(ctx, args)
+		w := k.In(tx)
+		if err := w.kind.needKey(args); err != nil {
+			return nil, err
+		}
+		r, _, err := w.Upsert(ctx, args)
 		return r, err
 	})).Reshape(input, k.Output)
 }
@@ -174,7 +197,7 @@ func (k *Kind) restoreOp() *op.Operation {
 			return nil, fault.Exists(in.ID, "The %s is not deleted.", k.Noun).WithRemediation("Use it as it is.")
 		}
 		live := locked.clone()
-		*live.tail(deletedAt) = nil
+		live.values[deletedAt] = nil
 		return w.revert(ctx, locked, live)
 	})).Reshape(nil, k.Output)
 }

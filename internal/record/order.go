@@ -2,17 +2,17 @@ package record
 
 import (
 	"cmp"
-	"fmt"
 	"strconv"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // sortedLength is how many characters of a text decide its place, which keeps
-// cursors short.
+// cursors and indexes small.
 const sortedLength = 80
 
 // An order is a total order of records: by a key, with empty keys last in both
@@ -20,49 +20,66 @@ const sortedLength = 80
 type order struct {
 	// name is the sort as callers write it.
 	name string
-	// key is an expression of the given class. It is empty if ids alone decide.
-	key        string
+	// column is nil if ids alone decide. Otherwise key is an expression of the given class.
+	column     *column
+	key        condition
 	class      class
 	descending bool
 }
 
-func (o operands) order(sort string) (order, *fault.FieldError) {
+func (k *Kind) order(dialect db.Dialect, sort string) (order, *fault.FieldError) {
 	by := order{name: cmp.Or(sort, "-id")}
 	name, descending := strings.CutPrefix(by.name, "-")
 	if by.descending = descending; name == "id" {
 		return by, nil
 	}
-	field, problem := o.find("sort", name)
-	switch {
-	case problem != nil:
+	c, problem := k.find("sort", name)
+	if problem != nil {
 		return by, problem
-	case field.class == list:
+	}
+	switch by.column, by.key, by.class = c, join(c.sortKey(dialect)), c.class; {
+	case c.class == list:
 		return by, new(fault.Field("sort", "cannot have the field '%s', which is a list", name))
-	case field.Enum != nil && o.kind.column(name) != nil:
-		by.key, by.class = `CASE `+field.sql, integer
-		for rank, value := range field.Enum { // ours, so safe to write into SQL
-			by.key += fmt.Sprintf(` WHEN '%s' THEN %d`, value, rank)
-		}
-		by.key = `CAST(` + by.key + ` END AS BIGINT)`
-	case field.class == text:
-		by.key, by.class = `lower(substr(`+field.sql+`, 1, `+strconv.Itoa(sortedLength)+`))`, text
-	case field.class == number:
-		by.key, by.class = field.sql, number
-	default:
-		by.key, by.class = field.sql, integer
+	case c.options() != nil:
+		by.key, by.class = rank(by.key, c.options()), integer
+	case c.class == boolean || c.class == instant:
+		by.class = integer
 	}
 	return by, nil
 }
 
-func (o order) sql() string {
-	direction := ""
+// sortKey returns what orders a column's values, and what its index holds.
+func (c *column) sortKey(dialect db.Dialect) string {
+	if c.foldsToSort() {
+		return `lower(substr(` + c.sql(dialect, "") + `, 1, ` + strconv.Itoa(sortedLength) + `))`
+	}
+	return c.sql(dialect, "")
+}
+
+func (c *column) foldsToSort() bool {
+	return c.class == text && c.ref == "" && c.Format != schema.Date && c.options() == nil
+}
+
+// direction is the suffix of ORDER BY, and beyond the comparison that goes on in it.
+func (o order) direction() string {
 	if o.descending {
-		direction = " DESC"
+		return ` DESC`
 	}
-	if o.key == "" {
-		return ` ORDER BY id` + direction
+	return ""
+}
+
+func (o order) beyond() string {
+	if o.descending {
+		return ` < `
 	}
-	return ` ORDER BY ` + o.key + direction + ` NULLS LAST, id` + direction
+	return ` > `
+}
+
+func (o order) sql() condition {
+	if o.column == nil {
+		return join(` ORDER BY id` + o.direction())
+	}
+	return join(` ORDER BY `, o.key, o.direction()+` NULLS LAST, id`+o.direction())
 }
 
 // A position is the place of a record in an order.
@@ -73,17 +90,14 @@ type position struct {
 
 // after is the condition that a record comes after a position.
 func (o order) after(p position) condition {
-	beyond := ` > ?`
-	if o.descending {
-		beyond = ` < ?`
-	}
+	later := join(`id`+o.beyond(), bind(p.id))
 	switch {
-	case o.key == "":
-		return condition{`id` + beyond, []any{p.id}}
+	case o.column == nil:
+		return later
 	case p.key == nil:
-		return condition{o.key + ` IS NULL AND id` + beyond, []any{p.id}}
+		return join(o.key, ` IS NULL`).and(later)
 	default:
-		return condition{`(` + o.key + beyond + ` OR ` + o.key + ` = ? AND id` + beyond + ` OR ` + o.key + ` IS NULL)`, []any{p.key, p.key, p.id}}
+		return join(`(`, o.key, o.beyond(), bind(p.key), ` OR `, o.key, ` = `, bind(p.key), ` AND `, later, ` OR `, o.key, ` IS NULL)`)
 	}
 }
 

@@ -2,15 +2,15 @@ package record
 
 import (
 	"context"
+	"math"
 	"net/http"
 	"slices"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/purge"
 	"github.com/bureauhq/bureau/internal/search"
-	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // Purged is all that is left of a purged record.
@@ -27,6 +27,9 @@ func (k *Kind) purgeOp() *op.Operation {
 		"Duplicates that were merged into it stay, and are named in duplicate_ids."
 	spec.Scope, spec.Module, spec.Destructive = op.SettingsAdmin, k.Module, true
 	return handler.Mutation(spec, func(ctx context.Context, tx *handler.Tx, in Target) (Purged, error) {
+		if err := LockMany(ctx, tx); err != nil {
+			return Purged{}, err
+		}
 		w := k.In(tx)
 		locked, err := w.getAnyForUpdate(ctx, in.ID)
 		if err != nil {
@@ -35,88 +38,110 @@ func (k *Kind) purgeOp() *op.Operation {
 		if err := locked.at(in.IfVersion); err != nil {
 			return Purged{}, err
 		}
-		duplicates, err := k.mergedInto(ctx, tx.DB.Handle, in.ID)
+		duplicates, err := w.kind.mergedInto(ctx, tx.DB.Handle, in.ID)
 		if err != nil {
 			return Purged{}, err
 		}
-		p := purge{tx: tx, erased: map[string]bool{}, requests: map[string]bool{}, marks: map[string]bool{}, indexes: map[search.Index]bool{}}
-		return Purged{ID: in.ID, Purged: true, DuplicateIDs: duplicates}, p.run(ctx, w, locked)
+		return Purged{ID: in.ID, Purged: true, DuplicateIDs: duplicates}, w.purge(ctx, locked)
 	})
 }
 
-// mergedInto returns the ids of the records that were merged into one, and are
-// still there as deleted records.
-func (k *Kind) mergedInto(ctx context.Context, h db.Handle, id string) ([]string, error) {
-	duplicates, err := db.All(ctx, h, func(row db.Scanner) (string, error) {
-		var note mergeNote
-		err := row.Scan(db.JSON(&note))
-		return note.DuplicateID, err
-	}, `SELECT after_state FROM audit_events WHERE `+audit.OfSubject+` AND type = ? ORDER BY id`, id, k.Noun+"."+merged)
-	if err != nil {
-		return nil, err
-	}
-	records, err := k.Several(ctx, h, duplicates)
-	var remaining []string
-	for _, r := range records {
-		if r.Deleted() {
-			remaining = append(remaining, r.ID())
-		}
-	}
-	return remaining, err
-}
-
-// A purge erases a record with all that cannot stand without it, and gathers
-// what it needs to find their other copies.
-type purge struct {
-	tx *handler.Tx
-	// erased holds their ids, and requests those of the requests that changed them.
-	erased, requests map[string]bool
-	// marks holds the ids, names and keys that they have had, each as a [search.Phrase].
-	marks map[string]bool
-	// indexes are those that locked their words.
-	indexes map[search.Index]bool
-}
-
-func (p purge) run(ctx context.Context, w *Writer, locked *Record) error {
-	if err := p.erase(ctx, w, locked); err != nil {
-		return err
-	}
-	for index := range p.indexes {
-		if err := index.Compact(ctx, p.tx.DB); err != nil {
-			return err
-		}
-	}
-	if err := p.scrubReplays(ctx, locked.ID()); err != nil {
-		return err
-	}
-	return p.scrubImports(ctx)
-}
-
-func (p purge) erase(ctx context.Context, w *Writer, locked *Record) error {
-	id := locked.ID()
-	if p.erased[id] {
-		return nil
-	}
+func (w *Writer) purge(ctx context.Context, locked *Record) error {
 	if err := w.permit("delete"); err != nil {
 		return err
 	}
-	p.erased[id], p.indexes[w.kind.index] = true, true
-	err := locked.eachReferrer(ctx, p.tx, func(w *Writer, l link, referrer *Record) error {
-		if p.erased[referrer.ID()] || l.column != nil && l.column.needed() {
-			return p.erase(ctx, w, referrer)
+	if err := w.guard(ctx, locked, nil); err != nil {
+		return err
+	}
+	d := w.kind.engine.rewriter(w.tx)
+	for _, l := range d.links(w.kind) {
+		if !l.column.needed || l.cascades() {
+			continue
 		}
-		return w.repoint(ctx, l, referrer, "")
+		ids, err := l.kind.liveHaving(ctx, w.tx.DB.Handle, l.column, locked.ID(), "", inTheWay)
+		if ids = slices.DeleteFunc(ids, func(id string) bool { return id == locked.ID() }); err != nil {
+			return err
+		} else if len(ids) > 0 {
+			return fault.Exists(ids[0], "These %s name it in %s, which is required: %s.", l.kind.Name, l.column.path, listed(ids)).
+				WithRemediation("Delete them or give them another %s, and purge again.", l.column.path)
+		}
+	}
+	if err := d.rewrite(ctx, rewrite{Action: eradicate, From: locked.ID()}); err != nil {
+		return err
+	}
+	// If it has too many referrers to go at once, it must at least gain no more.
+	left, err := w.Find(ctx, locked.ID())
+	if left != nil && !left.Deleted() {
+		d.deferred(w.kind.Noun+".purged", 1)
+		_, err = w.Delete(ctx, left)
+	}
+	return err
+}
+
+// purgeSome takes one step of a purge. The last erases the record itself.
+func (d *Definer) purgeSome(ctx context.Context, r *rewrite) (done bool, err error) {
+	e := erasure{Definer: d, gone: purge.New(), indexes: map[search.Index]bool{}}
+	if done, err = e.erase(ctx, r, stepSize); err != nil || len(e.gone.Records) == 0 {
+		return done, err
+	}
+	for index := range e.indexes {
+		if err := d.store.Compactor.Compact(ctx, d.tx.DB, index); err != nil {
+			return false, err
+		}
+	}
+	for _, erase := range d.store.Erasers {
+		if err := erase(ctx, d.tx.DB, e.gone); err != nil {
+			return false, err
+		}
+	}
+	return done, nil
+}
+
+// An erasure is the records that one transaction of a purge erases.
+type erasure struct {
+	*Definer
+	gone    *purge.Purge
+	indexes map[search.Index]bool
+}
+
+// erase deals with up to limit of a record's referrers, and if those were the
+// last, erases it. What cannot stand without it goes too.
+func (e erasure) erase(ctx context.Context, r *rewrite, limit int) (done bool, err error) {
+	done, err = e.visit(ctx, r, limit, func(w *Writer, c *column, referrer *Record) error {
+		if (link{column: c}).cascades() {
+			_, err := e.erase(ctx, &rewrite{Action: eradicate, From: referrer.ID()}, math.MaxInt32)
+			return err
+		}
+		after := referrer.clone()
+		after.replace(c, r.From, "")
+		return w.saveOrWarn(ctx, referrer, after)
 	})
-	if err != nil {
-		return err
+	k := e.KindOf(r.From)
+	if !done || err != nil || k == nil {
+		return done, err
 	}
-	if err := p.tx.DB.Exec(ctx, `DELETE FROM attachments WHERE workspace_id = :workspace AND record_id = ?`, id); err != nil {
-		return err
+	w := k.writer(e.tx)
+	locked, err := w.Find(ctx, r.From)
+	if err != nil || locked == nil {
+		return true, err
 	}
-	if err := w.kind.index.Delete(ctx, p.tx.DB, id); err != nil {
-		return err
+	if err := w.permit("delete"); err != nil {
+		return false, err
 	}
-	p.tx.Changes = slices.DeleteFunc(p.tx.Changes, func(c handler.Change) bool { return c.SubjectID == id })
-	p.tx.Record(handler.Change{Type: w.kind.Noun + ".purged", SubjectID: id, Guard: w.kind.Op("get")})
-	return p.scrubEvents(ctx, w.kind, id)
+	e.tx.Changes = slices.DeleteFunc(e.tx.Changes, func(c handler.Change) bool { return c.SubjectID == r.From })
+	e.tx.Record(handler.Change{Type: k.Noun + ".purged", SubjectID: r.From, Guard: k.Op("get")})
+	e.gone.Add(purge.Record{ID: r.From, Labels: []string{k.Title, k.Key}})
+	if e.indexes[k.index] = true; k.Parts != nil {
+		e.indexes[search.Texts] = true
+		if err := search.DropParts(ctx, e.tx.DB, r.From); err != nil {
+			return false, err
+		}
+	}
+	if err := reindex(ctx, e.tx.DB, k.columns[k.stored:], locked, k.blank()); err != nil {
+		return false, err
+	}
+	if err := e.tx.DB.Exec(ctx, `DELETE FROM merges WHERE workspace_id = :workspace AND (duplicate_id = ? OR survivor_id = ?)`, r.From, r.From); err != nil {
+		return false, err
+	}
+	return true, k.index.Delete(ctx, e.tx.DB, r.From)
 }

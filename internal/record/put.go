@@ -30,7 +30,9 @@ func (w *Writer) Put(ctx context.Context, row schema.Args) (*Record, Outcome, er
 // add is [Writer.Upsert] for rows, which mostly go the way of the one before.
 // While they are new it does not look for their keys first.
 func (w *Writer) add(ctx context.Context, args schema.Args) (*Record, Outcome, error) {
-	if w.lastRowCreated {
+	if merges, err := w.anyMerges(ctx); err != nil {
+		return nil, "", err
+	} else if w.lastRowCreated && !merges {
 		r, err := w.Create(ctx, args)
 		if !errors.Is(err, fault.Conflict) && !errors.Is(err, fault.ValidationFailed) {
 			return r, Created, err
@@ -44,13 +46,10 @@ func (w *Writer) add(ctx context.Context, args schema.Args) (*Record, Outcome, e
 // RelyOn checks and holds at once some records of a kind that rows will refer
 // to, which saves a query for each. The transaction must delete none of them.
 func (w *Writer) RelyOn(ctx context.Context, k *Kind, ids []string) error {
-	live, err := db.All(ctx, w.tx.DB.Handle, db.Column[string], `SELECT id FROM `+k.Name+`
-		WHERE workspace_id = :workspace AND deleted_at IS NULL AND id `+amongList(w.tx.DB.Dialect())+w.tx.DB.ForShare(), db.JSON(&ids))
-	if w.relied == nil {
-		w.relied = map[string]bool{}
-	}
+	live, err := db.All(ctx, w.tx.DB.Handle, db.Column[string], `SELECT id FROM `+k.sql.table+`
+		WHERE workspace_id = :workspace AND deleted_at IS NULL AND id `+w.tx.DB.InList()+w.tx.DB.ForShare(), db.JSON(&ids))
 	for _, id := range live {
-		w.relied[id] = true
+		w.rely(id, k.Name)
 	}
 	return err
 }
@@ -58,19 +57,20 @@ func (w *Writer) RelyOn(ctx context.Context, k *Kind, ids []string) error {
 // Check stores nothing. It reports whether [Writer.Put] would change anything for
 // a row, or returns what Put would find wrong.
 func (w *Writer) Check(ctx context.Context, row schema.Args) (changes bool, err error) {
-	args, locked, err := w.identify(ctx, row)
+	args, before, err := w.identify(ctx, row)
+	if err == nil && before == nil {
+		before, args, err = w.matchAny(ctx, args)
+	}
 	if err != nil {
 		return false, err
 	}
-	holder, err := w.Match(ctx, unquote(args[w.kind.Key]))
-	if err != nil {
-		return false, err
-	}
-	if locked != nil && holder != nil && locked.ID() != holder.ID() {
-		return false, w.kind.taken(ctx, w.tx.DB, holder)
-	}
-	before := cmp.Or(locked, holder, w.kind.fresh())
+	before = cmp.Or(before, w.kind.blank())
 	after, err := w.prepare(ctx, before, args)
+	for _, c := range w.kind.keys {
+		if err == nil && claims(c, before, after) {
+			err = w.vacant(ctx, c, after)
+		}
+	}
 	return err == nil && !after.same(before), err
 }
 
@@ -81,7 +81,7 @@ func (w *Writer) identify(ctx context.Context, row schema.Args) (args schema.Arg
 	if len(problems) > 0 {
 		return nil, nil, fault.InvalidFields(problems...)
 	}
-	if id := unquote(row["id"]); w.kind.engine.KindOf(id) == w.kind && schema.IsText(id) {
+	if id := unquote(row["id"]); w.kind.owns(id) && schema.IsText(id) {
 		if locked, err = w.GetForUpdate(ctx, id, 0); errors.Is(err, fault.ResourceNotFound) {
 			err = nil
 		}

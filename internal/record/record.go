@@ -4,11 +4,11 @@ import (
 	"encoding/json"
 	"slices"
 	"strings"
+	"time"
 
 	"github.com/bureauhq/bureau/internal/handler"
-	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/search"
 )
 
 // A Record is one version of one record. Changing it makes another.
@@ -23,18 +23,33 @@ func (k *Kind) blank() *Record { return &Record{Kind: k, values: make([]any, len
 func (r *Record) clone() *Record { return &Record{Kind: r.Kind, values: slices.Clone(r.values)} }
 
 // ID returns the record's id.
-func (r *Record) ID() string { return r.text(r.Kind.columns[0]) }
+func (r *Record) ID() string { return r.text(r.Kind.columns[recordID]) }
 
-// Name returns what people call the record: its first field.
-func (r *Record) Name() string { return r.text(r.Kind.columns[1]) }
+// Name returns what people call the record: its title, or else its id.
+func (r *Record) Name() string {
+	switch c := r.Kind.title; {
+	case r.values[c.at] == nil:
+		return r.ID()
+	case c.class == text || c.class == list:
+		return strings.Join(r.texts(c), ", ")
+	default:
+		return strings.Trim(string(r.Value(c.path)), `"`)
+	}
+}
 
 // Version starts at 1 and rises with each change.
-func (r *Record) Version() int64 { return (*r.tail(version)).(int64) }
+func (r *Record) Version() int64 { return r.values[version].(int64) }
 
 // Deleted reports whether the record is deleted, and so can be restored.
-func (r *Record) Deleted() bool { return *r.tail(deletedAt) != nil }
+func (r *Record) Deleted() bool { return r.values[deletedAt] != nil }
 
-func (r *Record) tail(place int) *any { return &r.values[len(r.values)-place] }
+// Value returns the field with a path as callers read it, or nil if there is none.
+func (r *Record) Value(path string) json.RawMessage {
+	if c := r.Kind.column(path); c != nil {
+		return c.encode(nil, r.values[c.at])
+	}
+	return nil
+}
 
 func (r *Record) text(c *column) string {
 	s, _ := r.values[c.at].(string)
@@ -53,13 +68,33 @@ func (r *Record) texts(c *column) []string {
 	}
 }
 
-func (r *Record) custom() schema.Args { return members(json.RawMessage(r.text(r.Kind.custom()))) }
-
-func (r *Record) setCustom(values schema.Args) {
-	*r.tail(customFields) = nil
-	if len(values) > 0 {
-		*r.tail(customFields) = string(values.JSON())
+// setTexts is the reverse of [Record.texts].
+func (r *Record) setTexts(c *column, texts []string) {
+	switch {
+	case len(texts) == 0:
+		r.values[c.at] = nil
+	case c.class != list:
+		r.values[c.at] = texts[0]
+	case c.Items.Type == schema.String:
+		r.values[c.at] = string(schema.Marshal(texts))
+	default:
+		r.values[c.at] = "[" + strings.Join(texts, ",") + "]"
 	}
+}
+
+// replace puts another text in the place of one, in a field or among its items.
+// If that is "", or the list has it already, the first just goes.
+func (r *Record) replace(c *column, from, to string) {
+	var texts []string
+	for _, item := range r.texts(c) {
+		if item == from {
+			item = to
+		}
+		if item != "" && (item != to || !slices.Contains(texts, to)) {
+			texts = append(texts, item)
+		}
+	}
+	r.setTexts(c, texts)
 }
 
 // naturalKey is what the table's unique index holds, or nil.
@@ -73,8 +108,7 @@ func (r *Record) naturalKey() any {
 // same reports whether two versions hold the same data, and are both live or
 // both deleted.
 func (r *Record) same(other *Record) bool {
-	end := len(r.values) - version
-	return slices.Equal(r.values[:end], other.values[:end]) && r.Deleted() == other.Deleted()
+	return slices.Equal(r.values[stamps:], other.values[stamps:]) && r.Deleted() == other.Deleted()
 }
 
 // JSON returns the record as callers read it.
@@ -84,8 +118,27 @@ func (r *Record) JSON() json.RawMessage { return r.appendJSON(make([]byte, 0, ty
 const typicalSize = 576
 
 func (r *Record) appendJSON(out []byte) []byte {
-	for i, c := range r.Kind.columns {
-		out = c.class.encode(append(out, c.label...), r.values[i])
+	out = append(out, '{')
+	for _, c := range r.Kind.shown {
+		if c != nil {
+			out = append(c.encode(append(out, c.label...), r.values[c.at]), ',')
+			continue
+		}
+		out = append(out, `"custom_fields":{`...)
+		for _, c := range r.Kind.custom {
+			if r.values[c.at] != nil {
+				out = append(c.encode(append(out, c.label...), r.values[c.at]), ',')
+			}
+		}
+		out = append(closeObject(out), ',')
+	}
+	return closeObject(out)
+}
+
+// closeObject ends an object whose members each end in a comma.
+func closeObject(out []byte) []byte {
+	if out[len(out)-1] == ',' {
+		out = out[:len(out)-1]
 	}
 	return append(out, '}')
 }
@@ -99,46 +152,49 @@ func (r *Record) Show(tx *handler.Tx) json.RawMessage {
 	return schema.Args{"id": schema.Marshal(r.ID()), "version": schema.Marshal(r.Version())}.JSON()
 }
 
-// load sets some columns from the members of a JSON object.
-func (r *Record) load(columns []*column, data json.RawMessage) (err error) {
-	values := members(data)
-	for _, c := range columns {
-		if r.values[c.at], err = c.class.decode(values[c.Name]); err != nil {
-			return err
+// parse reads a record as its JSON was written at some time. It reports which
+// columns that speaks of: a field may have been defined or restored since.
+func (k *Kind) parse(state json.RawMessage, written time.Time) (r *Record, known []*column, err error) {
+	r = k.blank()
+	top := members(state)
+	custom := members(top[customFields.Name])
+	for _, c := range k.columns {
+		name := c.Name
+		if c.defined != nil {
+			if name = c.defined.nameAt(written); c.defined.CreatedAt.After(written) {
+				continue
+			}
+		}
+		data, has := top[name]
+		if c.nested {
+			data, has = custom[name], true
+		}
+		if has && c.at >= stamps && !c.lasting {
+			known = append(known, c)
+		}
+		if r.values[c.at], err = c.class.decode(data); err != nil {
+			return nil, nil, err
 		}
 	}
-	return nil
-}
-
-// targets returns where to scan a row of the kind's columns.
-func (r *Record) targets() []any {
-	targets := make([]any, len(r.values), len(r.values)+1)
-	for i := range r.values {
-		targets[i] = &r.values[i]
-	}
-	return targets
-}
-
-func (k *Kind) scan(row db.Scanner) (*Record, error) {
-	r := k.blank()
-	return r, row.Scan(r.targets()...)
+	return r, known, nil
 }
 
 // searchable returns the texts by which the record is found.
 func (r *Record) searchable() []string {
-	var texts []string
-	for _, c := range r.Kind.columns {
-		if c.searched {
+	texts := r.prose()
+	for trait := range r.traits() {
+		texts = append(texts, search.Tag(trait))
+	}
+	slices.Sort(texts)
+	return texts
+}
+
+// prose returns the values of the fields that are searched.
+func (r *Record) prose() (texts []string) {
+	for _, c := range r.Kind.fields() {
+		if c.searched && (c.nested || !c.removed) {
 			texts = append(texts, r.texts(c)...)
 		}
-	}
-	if *r.tail(customFields) != nil {
-		for _, data := range r.custom() {
-			if s := unquote(data); !ids.Valid(s) || r.Kind.engine.KindOf(s) == nil {
-				texts = append(texts, s)
-			}
-		}
-		slices.Sort(texts) // so that two versions can be compared
 	}
 	return texts
 }

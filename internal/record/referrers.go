@@ -1,102 +1,76 @@
 package record
 
 import (
+	"cmp"
 	"context"
+	"slices"
 
-	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// A link is a field, built in or custom, through which one kind refers to another.
+// A link is a field through which one kind refers to another.
 type link struct {
-	from *Kind
-	sql  string
-	// column is nil for a custom field, which has a name instead.
+	kind   *Kind
 	column *column
-	name   string
+	// after is the id of the last record that a rewrite has dealt with.
+	after string
 }
 
-// links returns every field that can refer to a record of the kind. That takes
-// in deleted custom fields, whose values records still hold.
-func (k *Kind) links(ctx context.Context, tx *handler.Tx) ([]link, error) {
-	var links []link
-	for _, from := range k.engine.kinds {
-		for _, c := range from.declared() {
-			if c.ref == k.Name || c.ref == anyKind {
-				links = append(links, link{from: from, sql: c.Name, column: c})
+// links returns every field that can refer to a record of a kind, which may be
+// nil. That takes in removed fields, whose values records still hold.
+func (e *Engine) links(to *Kind) (links []link) {
+	if to == nil {
+		return nil
+	}
+	for _, from := range e.Kinds() {
+		for _, c := range from.fields() {
+			if c.ref == to.Name || c.ref == schema.AnyRecord {
+				links = append(links, link{kind: from, column: c})
 			}
 		}
 	}
-	fields, err := CustomFieldsWhere(ctx, tx.DB.Handle, `refers_to = ?`, k.Name)
-	for _, f := range fields {
-		links = append(links, link{from: k.engine.Kind(f.Kind), sql: f.sql(tx.DB.Dialect()), name: f.Name})
-	}
-	return links, err
+	return links
 }
 
-// eachReferrer holds every record, live or deleted, that refers to the locked
-// one, and calls fn once for each field that does.
-func (r *Record) eachReferrer(ctx context.Context, tx *handler.Tx, fn func(*Writer, link, *Record) error) error {
-	links, err := r.Kind.links(ctx, tx)
-	if err != nil {
-		return err
-	}
+// cascades reports whether the records that refer to one cannot stand without it,
+// and so are purged with it.
+func (l link) cascades() bool { return l.column.needed && l.column.defined == nil }
+
+// A Referrer is a field through which other records refer to those of a kind.
+type Referrer struct {
+	Kind  string `json:"kind"`
+	Field string `json:"field"`
+	Name  string `json:"name" doc:"What an expression calls those records, as in any(deals, …)."`
+	// Becomes means that they have turned into the record that they name.
+	Becomes bool `json:"-"`
+	// AnyKind means that the field can name a record of any kind.
+	AnyKind bool `json:"-"`
+}
+
+// Referrers returns the fields that can refer to the kind's records.
+func (k *Kind) Referrers() (referrers []Referrer) {
+	links := slices.DeleteFunc(k.engine.links(k), func(l link) bool { return l.column.removed })
 	for _, l := range links {
-		w := l.from.In(tx)
-		referrers, err := w.ListForUpdate(ctx, l.sql, r.ID())
-		if err != nil {
-			return err
+		// A field that is added later takes the plain name from no declared one.
+		rival := func(other link) bool {
+			return other.kind == l.kind && other.column != l.column && (!other.column.nested || l.column.nested)
 		}
-		for _, referrer := range referrers {
-			if err := fn(w, l, referrer); err != nil {
-				return err
-			}
+		name := l.kind.Name
+		if slices.ContainsFunc(links, rival) || k.column(name) != nil {
+			name = l.fullName()
 		}
+		referrers = append(referrers, Referrer{l.kind.Name, l.column.path, name, l.column.becomes, l.column.ref == schema.AnyRecord})
 	}
-	return nil
+	return referrers
 }
 
-// repoint makes a locked record's link name another record, or none if id is "".
-func (w *Writer) repoint(ctx context.Context, l link, locked *Record, id string) error {
-	after := locked.clone()
-	switch values := locked.custom(); {
-	case l.column != nil && id == "":
-		after.values[l.column.at] = nil
-	case l.column != nil:
-		after.values[l.column.at] = id
-	default:
-		if values[l.name] = schema.Marshal(id); id == "" {
-			delete(values, l.name)
-		}
-		after.setCustom(values)
-	}
-	_, err := w.save(ctx, locked, after)
-	return err
+// fullName tells the link from the others of its kind: tasks_by_parent.
+func (l link) fullName() string {
+	return l.kind.Name + "_by_" + cmp.Or(l.column.relation(), l.column.Name)
 }
 
-// fileMoved is the type of the change that takes a file from one record
-// to another. Its states are attachments.
-const fileMoved = "file.moved"
-
-type attachment struct {
-	FileID   string `json:"file_id"`
-	RecordID string `json:"record_id"`
-}
-
-// moveAttachment gives a file of one record to another, unless the first has
-// lost the file or the second has it already.
-func (w *Writer) moveAttachment(ctx context.Context, from attachment, to string) error {
-	if err := w.permit("update"); err != nil {
-		return err
-	}
-	moved, err := w.tx.DB.Affect(ctx, `UPDATE attachments SET record_id = ? WHERE workspace_id = :workspace AND record_id = ? AND file_id = ?
-		AND NOT EXISTS (SELECT 1 FROM attachments WHERE workspace_id = :workspace AND record_id = ? AND file_id = ?)`,
-		to, from.RecordID, from.FileID, to, from.FileID)
-	if moved > 0 {
-		w.tx.Record(handler.Change{
-			Type: fileMoved, SubjectID: from.FileID, Guard: w.kind.Op("get"),
-			Before: schema.Marshal(from), After: schema.Marshal(attachment{from.FileID, to}),
-		})
-	}
-	return err
+// Referring returns the ids of up to limit live records that name one in a field, newest first.
+func (k *Kind) Referring(ctx context.Context, h db.Handle, path, id string, limit int) ([]string, error) {
+	return k.liveHaving(ctx, h, k.column(path), id, ` DESC`, limit)
 }

@@ -3,6 +3,7 @@ package record
 import (
 	"context"
 	"slices"
+	"time"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
@@ -16,21 +17,20 @@ const (
 	undoAtOnce = 1000
 	// undoChunk is the size of each transaction of a larger undo.
 	undoChunk = 250
-	// maxListedChanges is how many changes a report names.
-	maxListedChanges = 100
+	// maxListedChanges is how many changes a report names, and maxListedSkips how
+	// many that it left.
+	maxListedChanges, maxListedSkips = 100, 1000
 )
-
-type undoInput struct {
-	ID string `json:"id" is:"required,max=100" doc:"The request_id of the write to reverse."`
-}
 
 // An UndoReport says what an undo did, or in a dry run would do.
 type UndoReport struct {
-	Deleted  int      `json:"deleted"`
-	Restored int      `json:"restored"`
-	Updated  int      `json:"updated"`
-	Changes  []Undone `json:"changes" doc:"The first 100 changes."`
-	Kept     []string `json:"kept" doc:"The types of the request's changes that are not to records, and so still stand."`
+	Deleted  int       `json:"deleted"`
+	Restored int       `json:"restored"`
+	Updated  int       `json:"updated"`
+	Changes  []Undone  `json:"changes" doc:"The first 100 changes."`
+	Skipped  []Skipped `json:"skipped" doc:"The first 1,000 changes that still stand, in whole or in part, and why."`
+	Skips    int       `json:"skips" doc:"How many those are in all."`
+	Kept     []string  `json:"kept" doc:"The types of the changes that cannot be taken back, such as mail.sent."`
 }
 
 // Undone is one change that an undo made.
@@ -39,36 +39,46 @@ type Undone struct {
 	Type string `json:"type"`
 }
 
-func (e *Engine) undoOp() *op.Operation {
-	return handler.Job(op.Spec{
-		ID: "requests.undo", Summary: "Reverse the record changes of one request.",
-		Description: "It refuses if a record has been edited since. An undo can itself be undone.",
-		Route:       "POST /v1/requests/{id}/undo", Example: `{"id":"req_01jf3m8x5e9v7q2r4t6y8b0c1d"}`,
-		Errors:      []fault.Code{fault.ResourceNotFound, fault.Conflict, fault.VersionConflict},
-		Destructive: true, Everyday: true,
-	}, func(ctx context.Context, work handler.Work, in undoInput) (UndoReport, error) {
-		return undo{engine: e, work: work, request: in.ID}.run(ctx)
-	})
+// Skipped is one change that an undo left.
+type Skipped struct {
+	Undone
+	Fields []string `json:"fields,omitempty" doc:"The fields that have been edited since."`
+	Reason string   `json:"reason"`
 }
 
-// An undo reverses one request's events, last first, so that each finds the
+// A policy says what an undo does about later edits.
+type policy string
+
+const (
+	// untouched wants each record's data to be just as the change left it. It is the
+	// data that counts, not the version, so requests can be undone one after another.
+	untouched policy = ""
+	// stop and skip work field by field, and differ over a field that was edited again.
+	stop policy = "stop"
+	skip policy = "skip"
+)
+
+// An undo reverses some events of the audit log, last first, so that each finds the
 // keys and references as they then were.
-//
-// A record counts as edited if its data differs from what the request left, not
-// its version. So a series of requests can be undone one after another.
 type undo struct {
-	engine  *Engine
-	work    handler.Work
-	request string
+	work   handler.Work
+	policy policy
+	// target names what is undone, for two undos of it to know each other.
+	target string
+	// account, if not empty, is the only one whose events count.
+	account string
 }
 
 // progress is an undo's checkpoint.
 type progress struct {
-	// Last is the id of the last event dealt with, and Seen is how many were.
+	Target string `json:"target"`
+	// The events that are left have ids between First and Last. Seen is how many
+	// have been dealt with.
+	First  string     `json:"first"`
 	Last   string     `json:"last"`
 	Seen   int        `json:"seen"`
 	Report UndoReport `json:"report"`
-	// Already is a record that was as it had been before the request.
+	// Already is a record that was as it had been before the change.
 	Already *stale `json:"already"`
 }
 
@@ -77,36 +87,40 @@ type stale struct {
 	Version int64  `json:"version"`
 }
 
-func newProgress() progress {
-	return progress{Report: UndoReport{Changes: []Undone{}, Kept: []string{}}}
+// clone returns a copy for a transaction to change, since it may be run again.
+func (p progress) clone() *progress {
+	p.Report.Changes, p.Report.Kept, p.Report.Skipped = slices.Clip(p.Report.Changes), slices.Clip(p.Report.Kept), slices.Clip(p.Report.Skipped)
+	return &p
 }
 
-func (u undo) run(ctx context.Context) (UndoReport, error) {
-	total, err := u.authorize(ctx)
-	if err != nil {
-		return UndoReport{}, err
+// run reverses the events with ids between two.
+func (u undo) run(ctx context.Context, first, last string) (*progress, error) {
+	r := u.work.Request()
+	done := &progress{Target: u.target, First: first, Last: last, Report: UndoReport{Changes: []Undone{}, Skipped: []Skipped{}, Kept: []string{}}}
+	if err := u.work.Resume(done); err != nil {
+		return nil, err
 	}
-	done := newProgress()
-	if err := u.work.Resume(&done); err != nil {
-		return UndoReport{}, err
+	var left int
+	from := u.from(done)
+	if err := r.DB.Row(ctx, `SELECT count(*)`+from.sql, from.args...).Scan(&left); err != nil {
+		return nil, err
 	}
-	size := undoAtOnce
+	total, size := done.Seen+left, undoAtOnce
 	if total > undoAtOnce {
-		size = undoChunk
-		if done.Seen == 0 {
-			if preview, err := u.precheck(ctx); err != nil || u.work.Request().Options.DryRun {
+		if size = undoChunk; done.Seen == 0 {
+			if preview, err := u.precheck(ctx, done.clone()); err != nil || r.Options.DryRun {
 				return preview, err
 			}
 		}
 	}
 	for done.Seen < total {
-		var next progress
+		var next *progress
 		err := u.work.Commit(ctx, func(tx *handler.Tx) (any, error) {
-			next, err = u.reverseSome(ctx, tx, done, size)
-			return next, err
+			next = done.clone()
+			return next, u.reverseSome(ctx, tx, next, size)
 		})
 		if err != nil {
-			return UndoReport{}, err
+			return nil, err
 		}
 		if next.Seen == done.Seen {
 			break // the audit log has been trimmed meanwhile
@@ -114,139 +128,104 @@ func (u undo) run(ctx context.Context) (UndoReport, error) {
 		done = next
 		u.work.Progress(float64(done.Seen) / float64(total))
 	}
-	return done.result()
+	return done, nil
 }
 
-// authorize checks that the request is the caller's to undo, and counts its changes.
-func (u undo) authorize(ctx context.Context) (total int, err error) {
-	r := u.work.Request()
-	first, last := audit.EventsOf(u.request)
-	var account string
-	var running bool
-	err = r.DB.Row(ctx, `SELECT count(CASE WHEN `+isChange+` THEN 1 END),
-			coalesce(min(account_id), (SELECT account_id FROM requests WHERE workspace_id = :workspace AND id = ?)),
-			EXISTS (SELECT 1 FROM jobs WHERE workspace_id = :workspace AND finished_at IS NULL AND request_id = ?)
-		FROM audit_events WHERE workspace_id = :workspace AND id > ? AND id < ?`,
-		u.request, u.request, first, last).Scan(&total, db.Null(&account), &running)
-	switch {
-	case err != nil:
-		return 0, err
-	case account == "":
-		return 0, fault.NoResource("request", u.request).WithRemediation("Give the request_id that a write returned; audit.list shows them.")
-	case account != r.Caller.AccountID && !r.Caller.Role.IsAdmin():
-		return 0, fault.Newf(fault.Forbidden, "Only an admin may undo another account's request.")
-	case account != r.Caller.AccountID && !r.Caller.IsAdmin():
-		return 0, fault.NeedsScope(string(op.SettingsAdmin))
-	case running:
-		return 0, fault.Newf(fault.Conflict, "The request's job has not ended.").WithRemediation("Wait for the job or cancel it, then undo again.")
+func (u undo) reverseSome(ctx context.Context, tx *handler.Tx, p *progress, size int) error {
+	if err := LockMany(ctx, tx); err != nil {
+		return err
 	}
-	return total, nil
-}
-
-func (u undo) reverseSome(ctx context.Context, tx *handler.Tx, p progress, size int) (progress, error) {
-	p.Report.Changes, p.Report.Kept = slices.Clip(p.Report.Changes), slices.Clip(p.Report.Kept)
-	events, err := u.events(ctx, tx.DB.Handle, p.Last, size)
+	if err := Of(tx.Request).hold(ctx, tx); err != nil {
+		return err
+	}
+	if p.Seen == 0 {
+		if err := u.claim(ctx, tx); err != nil {
+			return err
+		}
+	}
+	events, err := u.events(ctx, tx.DB.Handle, p, size)
 	if err != nil {
-		return p, err
+		return err
 	}
-	writers := map[*Kind]*Writer{}
-	for _, e := range events {
-		step, err := u.step(tx.Request, e, &p)
-		if err != nil {
-			return p, err
-		}
-		if step.kind == nil {
-			continue
-		}
-		if writers[step.kind] == nil {
-			writers[step.kind] = step.kind.In(tx)
-		}
-		if err := step.apply(ctx, writers[step.kind], &p); err != nil {
-			return p, err
-		}
+	r := reversal{undo: u, request: tx.Request, progress: p, tx: tx}
+	return r.reverse(ctx, tx.DB.Handle, events)
+}
+
+// claim refuses an undo while another of the same changes is part of the way.
+func (u undo) claim(ctx context.Context, tx *handler.Tx) error {
+	rivals, err := db.All(ctx, tx.DB.Handle, db.Column[string], `SELECT id FROM jobs
+		WHERE workspace_id = :workspace AND finished_at IS NULL AND request_id <> ? AND checkpoint LIKE ?`, tx.ID, `{"target":"`+u.target+`"%`)
+	if err != nil || len(rivals) == 0 {
+		return err
 	}
-	return p, nil
+	return fault.Newf(fault.VersionConflict, "These changes are being reversed already.").WithRemediation("Wait for the job %s, which is doing it.", rivals[0])
 }
 
 // precheck finds, before a large undo changes anything, a missing right, a purge
 // or an edit that would stop it part of the way. It takes no locks.
-func (u undo) precheck(ctx context.Context) (UndoReport, error) {
-	r, p := u.work.Request(), newProgress()
+func (u undo) precheck(ctx context.Context, p *progress) (*progress, error) {
+	request := u.work.Request()
+	r := reversal{undo: u, request: request, progress: p, foreseen: map[string]*Record{}}
 	for {
-		events, err := u.events(ctx, r.DB, p.Last, undoAtOnce)
-		if err != nil {
-			return UndoReport{}, err
+		events, err := u.events(ctx, request.DB, p, undoAtOnce)
+		if err != nil || len(events) == 0 {
+			return p, err
 		}
-		if len(events) == 0 {
-			return p.result()
-		}
-		for _, e := range events {
-			step, err := u.step(r, e, &p)
-			if err == nil && step.from != nil {
-				err = step.precheck(ctx, r.DB, e.final, &p)
-			}
-			if err != nil {
-				return UndoReport{}, err
-			}
+		if err := r.reverse(ctx, request.DB, events); err != nil {
+			return nil, err
 		}
 	}
 }
 
 // isChange is the condition that leaves out the events that only tell of others:
-// a job's start and end, and the note of a merge.
-const isChange = `type NOT LIKE 'job.%' AND type NOT LIKE '%.` + merged + `'`
+// a refusal, a job's start and end, and the note of a merge.
+const isChange = `type <> '` + audit.Refused + `' AND type NOT LIKE 'job.%' AND type NOT LIKE '%.` + merged + `'`
+
+// from returns the FROM and WHERE clauses for the events that are left.
+func (u undo) from(p *progress) condition {
+	from := condition{` FROM audit_events WHERE workspace_id = :workspace AND id > ? AND id < ? AND ` + isChange, []any{p.First, p.Last}}
+	if u.account != "" {
+		return from.and(condition{`account_id = ?`, []any{u.account}})
+	}
+	return from
+}
 
 // An event is an entry of the audit log.
 type event struct {
-	id, typ, subject, before, after string
-	// first means that the request had not changed the record before, and final
-	// that it did not change it again.
-	first, final bool
+	id string
+	at time.Time
+	handler.Change
 }
 
-// events returns the request's events that precede one, last first.
-func (u undo) events(ctx context.Context, h db.Handle, before string, limit int) ([]event, error) {
-	first, last := audit.EventsOf(u.request)
-	if before == "" {
-		before = last
-	}
-	return db.All(ctx, h, func(row db.Scanner) (e event, err error) {
-		err = row.Scan(&e.id, &e.typ, db.Null(&e.subject), db.Null(&e.before), db.Null(&e.after), &e.first, &e.final)
+// events returns the next events to reverse, and notes that they have been seen.
+func (u undo) events(ctx context.Context, h db.Handle, p *progress, limit int) ([]event, error) {
+	from := u.from(p)
+	events, err := db.All(ctx, h, func(row db.Scanner) (e event, err error) {
+		var before, after string
+		err = row.Scan(&e.id, &e.at, &e.Type, db.Null(&e.SubjectID), db.Null(&e.Guard), db.Null(&before), db.Null(&after))
+		e.Before, e.After = rawOrNil(before), rawOrNil(after)
 		return e, err
-	}, `SELECT id, type, subject_id, before_state, after_state,
-			NOT EXISTS (SELECT 1 FROM audit_events earlier WHERE earlier.subject_id = e.subject_id
-				AND earlier.id || '' < e.id AND earlier.id || '' > ? AND (earlier.before_state IS NOT NULL OR earlier.type LIKE '%.created')),
-			NOT EXISTS (SELECT 1 FROM audit_events later WHERE later.subject_id = e.subject_id
-				AND later.id || '' > e.id AND later.id || '' < ? AND later.before_state IS NOT NULL)
-		FROM audit_events e WHERE workspace_id = :workspace AND id > ? AND id < ? AND `+isChange+` ORDER BY id DESC LIMIT ?`,
-		first, last, first, before, limit)
+	}, `SELECT id, created_at, type, subject_id, guard, before_state, after_state`+from.sql+` ORDER BY id DESC LIMIT ?`, append(from.args, limit)...)
+	if len(events) > 0 {
+		p.Last, p.Seen = events[len(events)-1].id, p.Seen+len(events)
+	}
+	return events, err
 }
 
-func (p *progress) note(id string, from, to *Record) {
-	_, event := transition(from, to)
-	switch event {
-	case "deleted":
-		p.Report.Deleted++
-	case "restored":
-		p.Report.Restored++
-	default:
-		p.Report.Updated++
+func rawOrNil(state string) []byte {
+	if state == "" {
+		return nil
 	}
-	if len(p.Report.Changes) < maxListedChanges {
-		p.Report.Changes = append(p.Report.Changes, Undone{id, from.Kind.Noun + "." + event})
-	}
+	return []byte(state)
 }
 
-func (p *progress) result() (UndoReport, error) {
+// permitFor says why the caller may not undo what an account did, or returns nil.
+func permitFor(r *handler.Request, account string) error {
 	switch {
-	case len(p.Report.Changes) > 0:
-		return p.Report, nil
-	case p.Already != nil:
-		err := fault.StaleVersion(p.Already.ID, p.Already.Version)
-		err.Message = "The request's changes have been reversed already."
-		return UndoReport{}, err.WithRemediation("Nothing more is needed; to make them again, undo the request that reversed them.")
-	default:
-		return UndoReport{}, fault.Newf(fault.Conflict, "The request changed no record.").
-			WithRemediation("Give the request_id of the write itself, not that of a replay, a dry run or a failure.")
+	case account == r.Caller.AccountID || r.Caller.IsAdmin():
+		return nil
+	case r.Caller.Role.IsAdmin():
+		return fault.NeedsScope(string(op.SettingsAdmin))
 	}
+	return fault.Newf(fault.Forbidden, "Only an admin may undo what another account did.")
 }

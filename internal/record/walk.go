@@ -2,8 +2,8 @@ package record
 
 import (
 	"context"
-	"slices"
 
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
@@ -12,14 +12,14 @@ const walkPage = 500
 
 // Walk calls fn for each selected record, in order, and stops at its first
 // error. No connection is locked while fn runs, so fn may be slow or run queries.
-func (k *Kind) Walk(ctx context.Context, h db.Handle, s Selection, fn func(*Record) error) error {
-	p, err := k.plan(ctx, h, s)
+func (k *Kind) Walk(ctx context.Context, r *handler.Request, s Selection, fn func(*Record) error) error {
+	p, err := k.plan(ctx, r, s)
 	if err != nil {
 		return err
 	}
-	pages := p.byKeyset(ctx, h)
-	if p.order.key != "" || s.Query != "" {
-		pages = p.byIDs(ctx, h)
+	pages := p.byKeyset(ctx, r.DB)
+	if p.sorts {
+		pages = p.byIDs(ctx, r.DB)
 	}
 	for more := true; more; {
 		var records []*Record
@@ -49,7 +49,8 @@ func (p plan) byKeyset(ctx context.Context, h db.Handle) pager {
 // byIDs serves the plans that no index orders. It sorts once and keeps the ids,
 // where a keyset would sort again for each page.
 func (p plan) byIDs(ctx context.Context, h db.Handle) pager {
-	ids, err := db.All(ctx, h, db.Column[string], `SELECT id`+p.from.sql+p.order.sql(), p.from.args...)
+	query := join(`SELECT id`, p.from, p.order.sql())
+	ids, err := db.All(ctx, h, db.Column[string], query.sql, query.args...)
 	return func() ([]*Record, bool, error) {
 		if err != nil || len(ids) == 0 {
 			return nil, false, err
@@ -59,27 +60,4 @@ func (p plan) byIDs(ctx context.Context, h db.Handle) pager {
 		records, err := p.kind.Several(ctx, h, page)
 		return records, len(ids) > 0, err
 	}
-}
-
-// Several returns the records with the ids, live or deleted, in that order.
-func (k *Kind) Several(ctx context.Context, h db.Handle, ids []string) ([]*Record, error) {
-	if len(ids) == 0 {
-		return nil, nil
-	}
-	places := make(map[string]int, len(ids))
-	for i, id := range ids {
-		places[id] = i
-	}
-	records, err := db.All(ctx, h, k.scan, `SELECT `+k.sql.columns+` FROM `+k.Name+` WHERE workspace_id = :workspace AND id `+amongList(h.Dialect()),
-		db.JSON(&ids))
-	slices.SortFunc(records, func(a, b *Record) int { return places[a.ID()] - places[b.ID()] })
-	return records, err
-}
-
-// amongList is IN for one argument that holds a JSON array of any length.
-func amongList(dialect db.Dialect) string {
-	if dialect == db.SQLite {
-		return `IN (SELECT value FROM json_each(?))`
-	}
-	return `= ANY(ARRAY(SELECT json_array_elements_text(?::text::json)))`
 }

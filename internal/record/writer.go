@@ -8,7 +8,6 @@ import (
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // A Writer changes records of one kind within a transaction. Each change needs
@@ -20,16 +19,38 @@ type Writer struct {
 	kind *Kind
 	tx   *handler.Tx
 	mode schema.Mode
-	// defined holds the workspace's custom fields, once they were needed.
-	defined []CustomField
-	// relied holds the ids that [Writer.RelyOn] found live, and lastRowCreated means
-	// that the last row of [Writer.Put] made a record.
-	relied         map[string]bool
+	// implicit waives the check of the caller's right; see [Writer.Implicit].
+	implicit bool
+	// relied holds what each id that is known to be good refers to; see [Writer.RelyOn].
+	relied map[string]string
+	// lastRowCreated means that the last row of [Writer.Put] made a record, and
+	// hasMerges, once it is known, that the workspace has merged some.
 	lastRowCreated bool
+	hasMerges      *bool
 }
 
-// In returns a writer for the rest of the transaction.
-func (k *Kind) In(tx *handler.Tx) *Writer { return &Writer{kind: k, tx: tx, mode: tx.Mode()} }
+// In returns a writer for the rest of the transaction, of the kind as its workspace has it.
+func (k *Kind) In(tx *handler.Tx) *Writer { return Within(tx).withPrefix(k.Prefix).writer(tx) }
+
+func (k *Kind) writer(tx *handler.Tx) *Writer { return &Writer{kind: k, tx: tx, mode: tx.Mode()} }
+
+// Implicit returns a writer for changes that follow from the operation being
+// called, and that need no right beyond the one to call it.
+func (w *Writer) Implicit() *Writer {
+	implicit := *w
+	implicit.implicit = true
+	return &implicit
+}
+
+// Kind returns the kind that the writer changes.
+func (w *Writer) Kind() *Kind { return w.kind }
+
+// begin keeps the workspace's definitions from changing until the transaction
+// ends, and makes sure that they are those which the writer goes by.
+func (w *Writer) begin(ctx context.Context) error { return w.kind.engine.hold(ctx, w.tx) }
+
+// blind reports whether the caller may not read the kind's records.
+func (w *Writer) blind() bool { return !w.tx.May(w.kind.Op("get")) }
 
 // An Outcome is what an upsert did.
 type Outcome string
@@ -52,7 +73,7 @@ func (k *Kind) Right(verb string) string {
 }
 
 func (w *Writer) permit(verb string) error {
-	if id := w.kind.Right(verb); id != w.tx.Operation.ID {
+	if id := w.kind.Right(verb); id != w.tx.Operation.ID && !w.implicit {
 		return w.tx.Permit(id)
 	}
 	return nil
@@ -66,7 +87,7 @@ func (w *Writer) GetForUpdate(ctx context.Context, id string, ifVersion int64) (
 	case err != nil:
 		return nil, err
 	case r.Deleted():
-		return nil, w.kind.missing(id, r)
+		return nil, w.kind.missing(ctx, w.tx.DB.Handle, id, r)
 	}
 	return r, r.at(ifVersion)
 }
@@ -75,14 +96,17 @@ func (w *Writer) GetForUpdate(ctx context.Context, id string, ifVersion int64) (
 func (w *Writer) getAnyForUpdate(ctx context.Context, id string) (*Record, error) {
 	r, err := w.Find(ctx, id)
 	if err == nil && r == nil {
-		return nil, w.kind.missing(id, nil)
+		return nil, w.kind.missing(ctx, w.tx.DB.Handle, id, nil)
 	}
 	return r, err
 }
 
 // Find holds and returns the record with the id, live or deleted, or returns nil.
 func (w *Writer) Find(ctx context.Context, id string) (*Record, error) {
-	return w.kind.one(ctx, w.tx.DB.Handle, w.kind.sql.byID+w.tx.DB.ForUpdate(), id)
+	if err := w.begin(ctx); err != nil {
+		return nil, err
+	}
+	return w.kind.byID(ctx, w.tx.DB.Handle, id, w.tx.DB.ForUpdate())
 }
 
 func (r *Record) at(ifVersion int64) error {
@@ -92,60 +116,38 @@ func (r *Record) at(ifVersion int64) error {
 	return nil
 }
 
-// Match holds and returns the live record with a natural key, or returns nil.
-func (w *Writer) Match(ctx context.Context, key string) (*Record, error) {
-	if key == "" {
-		return nil, nil
-	}
-	probe := w.kind.fresh()
-	if probe.values[w.kind.key.at] = key; w.kind.hook != nil { // which may respell the key
-		if err := w.kind.hook(ctx, w.tx, probe); err != nil && !errors.Is(err, fault.ValidationFailed) {
-			return nil, err
-		}
-	}
-	return w.kind.one(ctx, w.tx.DB.Handle, w.kind.sql.byKey+w.tx.DB.ForUpdate(), probe.naturalKey())
-}
-
-// MaxRewrites is how many records of one kind a single transaction may change
-// on account of another change: a merge, a purge, a renamed stage.
-const MaxRewrites = 20_000
-
-// ListForUpdate holds and returns the records, live or deleted, in which a column
-// or other SQL expression has the given value.
-func (w *Writer) ListForUpdate(ctx context.Context, expression, value string) ([]*Record, error) {
-	k := w.kind
-	found, err := db.All(ctx, w.tx.DB.Handle, k.scan, `SELECT `+k.sql.columns+` FROM `+k.Name+`
-		WHERE workspace_id = :workspace AND `+expression+` = ? ORDER BY id LIMIT ?`+w.tx.DB.ForUpdate(), value, MaxRewrites+1)
-	if len(found) > MaxRewrites {
-		return nil, fault.Newf(fault.LimitExceeded, "This would change more than %d %s at once.", MaxRewrites, k.Name).
-			WithRemediation("Change some of those %s first, with an import or batch.run, and try again.", k.Name)
-	}
-	return found, err
-}
-
 // Create makes a record. Here and in [Writer.Update] and [Writer.Upsert], the
 // declared fields in args have passed their schemas, and other names are ignored.
 func (w *Writer) Create(ctx context.Context, args schema.Args) (*Record, error) {
 	if err := w.permit("create"); err != nil {
 		return nil, err
 	}
-	r, err := w.prepare(ctx, w.kind.fresh(), args)
+	if err := w.begin(ctx); err != nil {
+		return nil, err
+	}
+	r, err := w.prepare(ctx, w.kind.blank(), args)
 	if err != nil {
 		return nil, err
 	}
 	now := w.tx.Now.UnixMilli()
-	r.values[0] = ids.New(w.kind.Prefix)
-	*r.tail(version), *r.tail(createdAt), *r.tail(updatedAt) = int64(1), now, now
-	if err := w.kind.insert(ctx, w.tx.DB, r); err != nil {
+	r.values[recordID], r.values[version], r.values[updatedAt] = ids.New(w.kind.Prefix), int64(1), now
+	if r.values[createdAt] == nil {
+		r.values[createdAt] = now
+	}
+	if err := w.guard(ctx, nil, r); err != nil {
 		return nil, err
 	}
-	w.record("created", nil, r)
+	if err := w.insert(ctx, r); err != nil {
+		return nil, err
+	}
+	w.tx.Record(changeOf("created", nil, r))
 	return r, nil
 }
 
 // Update changes the fields in args, and empties those in its clear list, in a
 // record that the transaction holds. If that changes nothing it stores nothing,
-// and returns the record that it was given.
+// and returns the record that it was given. But to a caller who may not read the
+// record, that would confirm a guess, so each of its updates makes a version.
 func (w *Writer) Update(ctx context.Context, locked *Record, args schema.Args) (*Record, error) {
 	if err := w.permit("update"); err != nil {
 		return nil, err
@@ -154,28 +156,20 @@ func (w *Writer) Update(ctx context.Context, locked *Record, args schema.Args) (
 	if err != nil {
 		return nil, err
 	}
-	return w.save(ctx, locked, after)
+	if after.same(locked) && (!w.blind() || !w.kind.touchedBy(args)) {
+		return locked, nil
+	}
+	return w.store(ctx, locked, after)
 }
 
-// Upsert updates the live record with the natural key in args, or else creates
-// one. Upserts that race for one key make one record.
-func (w *Writer) Upsert(ctx context.Context, args schema.Args) (*Record, Outcome, error) {
-	locked, err := w.Match(ctx, unquote(args[w.kind.Key]))
-	if err != nil {
-		return nil, "", err
-	}
-	if locked == nil {
-		r, err := w.Create(ctx, args)
-		// The key may have been taken meanwhile.
-		taken, ok := errors.AsType[*fault.Error](err)
-		if !ok || taken.ExistingID == "" {
-			return r, Created, err
-		}
-		if locked, err = w.GetForUpdate(ctx, taken.ExistingID, 0); err != nil {
-			return nil, "", err
+// touchedBy reports whether an input speaks of any field.
+func (k *Kind) touchedBy(args schema.Args) bool {
+	for name := range args {
+		if k.patch.Lookup(name) != nil || schema.For[edits]().Lookup(name) != nil {
+			return true
 		}
 	}
-	return w.revise(ctx, locked, args)
+	return false
 }
 
 func (w *Writer) revise(ctx context.Context, locked *Record, args schema.Args) (*Record, Outcome, error) {
@@ -190,7 +184,7 @@ func (w *Writer) revise(ctx context.Context, locked *Record, args schema.Args) (
 // natural key. References to it stay, so that restoring it loses nothing.
 func (w *Writer) Delete(ctx context.Context, locked *Record) (*Record, error) {
 	after := locked.clone()
-	*after.tail(deletedAt) = w.tx.Now.UnixMilli()
+	after.values[deletedAt] = w.tx.Now.UnixMilli()
 	return w.save(ctx, locked, after)
 }
 
@@ -199,17 +193,43 @@ func (w *Writer) save(ctx context.Context, before, after *Record) (*Record, erro
 	if after.same(before) {
 		return before, nil
 	}
+	return w.store(ctx, before, after)
+}
+
+func (w *Writer) store(ctx context.Context, before, after *Record) (*Record, error) {
 	verb, event := transition(before, after)
 	if err := w.permit(verb); err != nil {
 		return nil, err
 	}
-	*after.tail(version), *after.tail(updatedAt) = before.Version()+1, w.tx.Now.UnixMilli()
-	if err := w.kind.update(ctx, w.tx.DB, before, after); err != nil {
+	if err := w.guard(ctx, before, after); err != nil {
 		return nil, err
 	}
-	w.record(event, before, after)
+	after.values[version], after.values[updatedAt] = before.Version()+1, w.tx.Now.UnixMilli()
+	if err := w.update(ctx, before, after); err != nil {
+		return nil, err
+	}
+	w.tx.Record(changeOf(event, before, after))
 	return after, nil
 }
+
+// guard asks the kind's rules whether a change may be made. Before is nil for a
+// new record, and after for a purge.
+func (w *Writer) guard(ctx context.Context, before, after *Record) error {
+	if w.kind.guard == nil {
+		return nil
+	}
+	if before != nil && after != nil && after.Deleted() && !before.Deleted() {
+		after = nil
+	}
+	err := w.kind.guard(ctx, w, before, after)
+	if errors.Is(err, fault.Conflict) {
+		return fault.From(err).WithCause(errGuarded)
+	}
+	return err
+}
+
+// errGuarded is the cause of a conflict that a kind's [Rules.Guard] has raised.
+var errGuarded = errors.New("the kind's guard refused the change")
 
 // transition returns the right that a change needs, and its name in the log.
 func transition(before, after *Record) (verb, event string) {
@@ -223,12 +243,14 @@ func transition(before, after *Record) (verb, event string) {
 	}
 }
 
-func (w *Writer) record(event string, before, after *Record) {
-	change := handler.Change{Type: w.kind.Noun + "." + event, SubjectID: after.ID(), Guard: w.kind.Op("get"), After: after.JSON()}
+// changeOf returns a change to a record as the audit log has it. Before may be nil.
+func changeOf(event string, before, after *Record) handler.Change {
+	k := after.Kind
+	change := handler.Change{Type: k.Noun + "." + event, SubjectID: after.ID(), Guard: k.Op("get"), After: after.JSON()}
 	if before != nil {
 		change.Before = before.JSON()
 	}
-	w.tx.Record(change)
+	return change
 }
 
 // revert gives a locked record the data of an earlier version. That data was
@@ -241,7 +263,7 @@ func (w *Writer) revert(ctx context.Context, locked, earlier *Record) (*Record, 
 	}
 	if len(problems) > 0 {
 		return nil, fault.Newf(fault.Conflict, "%s cannot go back to how it was. %s", locked.ID(), problems[0]).
-			WithRemediation("Bring back what the field refers to, if that can be done, and try again.")
+			WithRemediation("Bring back what the field refers to, or loosen its definition, and try again.")
 	}
 	return w.save(ctx, locked, after)
 }

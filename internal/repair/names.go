@@ -10,6 +10,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -74,8 +75,8 @@ func (d *draft) lookup(object *schema.Field, key string, free func(*schema.Field
 	}
 	for _, spelling := range slices.Clone(spellings) {
 		for _, ending := range endings[1:] {
-			if bare, ok := strings.CutSuffix(spelling, singular(ending)); ok && len(bare) > 1 {
-				spellings = append(spellings, singular(bare))
+			if bare, ok := strings.CutSuffix(spelling, nouns.Singular(ending)); ok && len(bare) > 1 {
+				spellings = append(spellings, nouns.Singular(bare))
 			}
 		}
 	}
@@ -93,7 +94,7 @@ func (d *draft) lookup(object *schema.Field, key string, free func(*schema.Field
 		}
 		names = append(names, fieldWords[spelling]...)
 		if kind := d.kindNamed(spelling); kind != "" && !strings.HasSuffix(whole, "name") {
-			names = append(names, singular(kind)+"_id", "record_id")
+			names = append(names, nouns.Singular(kind)+"_id", "record_id")
 		}
 		for _, name := range names {
 			if f := find(name); f != nil {

@@ -11,6 +11,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -176,7 +177,7 @@ func (m *mender) wrongFile(given gjson.Result) bool {
 // takes reports whether a tool's id says that it reads a family of files.
 func takes(o *op.Operation, family string) bool {
 	if _, source, ok := strings.Cut(o.ID, ".from_"); ok {
-		return singular(source) == family
+		return nouns.Singular(source) == family
 	}
 	return o.Group() == family
 }

@@ -7,6 +7,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -153,9 +154,9 @@ func parse(text string, nouns, known wordSet, among []*op.Operation) []term {
 		switch {
 		case prepositions[word]:
 			after = word
-		case !fillers[singular(word)] && len(terms) < maxTerms:
-			for _, part := range respell(singular(word), known, among) {
-				terms = append(terms, term{word: part, after: after, plural: word != singular(word) || word == "people"})
+		case !fillers[nouns.Singular(word)] && len(terms) < maxTerms:
+			for _, part := range respell(nouns.Singular(word), known, among) {
+				terms = append(terms, term{word: part, after: after, plural: word != nouns.Singular(word) || word == "people"})
 			}
 		}
 	}
@@ -178,7 +179,7 @@ func respell(word string, known wordSet, among []*op.Operation) []string {
 		return []string{word}
 	}
 	for i := 3; i <= len(word)-3; i++ {
-		if first, second := singular(word[:i]), word[i:]; isKnown(first) && isKnown(second) {
+		if first, second := nouns.Singular(word[:i]), word[i:]; isKnown(first) && isKnown(second) {
 			return []string{first, second}
 		}
 		if first, second, ok := strings.Cut(word, "2"); ok && isKnown(first) && isKnown(second) {

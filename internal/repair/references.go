@@ -11,6 +11,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -154,15 +155,15 @@ func (d *draft) identify(m member, f *schema.Field, kind string, refused bool) (
 	}
 	d.flag(m.at, "must be the id of %s", described(kind))
 	d.note(m.at).Field = id
-	d.advise(m.at, "That is the id of the "+singular(actual)+" "+string(schema.Marshal(excerpt(nameOf(record))))+".")
+	d.advise(m.at, "That is the id of the "+nouns.Singular(actual)+" "+string(schema.Marshal(excerpt(nameOf(record))))+".")
 	_, verb, _ := strings.Cut(d.o.ID, ".")
 	if other := d.usable(actual + "." + verb); other != nil && f.Name == "id" && !removes(other) {
 		d.advise(m.at, "For it, call "+d.title(other)+".")
-	} else if other := d.object.Lookup(singular(actual) + "_id"); other != nil {
+	} else if other := d.object.Lookup(nouns.Singular(actual) + "_id"); other != nil {
 		d.advise(m.at, "It would fit "+other.Name+".")
 	}
 	// The record may lead to what was wanted: a contact's company, a lead's contact.
-	if linked := record.Get(singular(kind) + "_id").Str; linked != "" {
+	if linked := record.Get(nouns.Singular(kind) + "_id").Str; linked != "" {
 		if wanted, err := d.read(kind+".get", schema.Args{"id": schema.Marshal(linked)}); err == nil {
 			d.note(m.at).Candidates = []fault.Candidate{{ID: linked, Name: nameOf(wanted)}}
 		}
@@ -192,9 +193,9 @@ func described(kind string) string {
 	case kind == schema.AnyRecord:
 		return "a record"
 	case strings.ContainsAny(kind[:1], "aeiou"):
-		return "an " + singular(kind)
+		return "an " + nouns.Singular(kind)
 	default:
-		return "a " + singular(kind)
+		return "a " + nouns.Singular(kind)
 	}
 }
 
@@ -207,7 +208,7 @@ func (m *mender) howToFind(kind string) string {
 	}
 	advice := "Find the id with " + m.title(list)
 	if create := m.usable(kind + ".create"); create != nil && m.isKind(kind) {
-		advice += ", or make the " + singular(kind) + " with " + m.title(create)
+		advice += ", or make the " + nouns.Singular(kind) + " with " + m.title(create)
 	}
 	return advice + "."
 }

@@ -15,6 +15,7 @@ import (
 	"github.com/tidwall/gjson"
 
 	"github.com/bureauhq/bureau/internal/lib/currency"
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -176,7 +177,7 @@ func (d *draft) choices(f *schema.Field) []string {
 		return f.Enum
 	}
 	for _, o := range d.Usable {
-		if o.Kind != op.KindQuery || !strings.HasSuffix(o.ID, "."+f.Name+"s") || !mentions(f.Doc, singular(o.Group())) {
+		if o.Kind != op.KindQuery || !strings.HasSuffix(o.ID, "."+f.Name+"s") || !mentions(f.Doc, nouns.Singular(o.Group())) {
 			continue
 		}
 		var choices []string
@@ -247,7 +248,7 @@ func (d *draft) number(m member, f *schema.Field, text string) json.RawMessage {
 	words := split(m.key)
 	keyUnit := ""
 	if m.at.moved && len(words) > 1 && !strings.HasSuffix(f.Name, words[len(words)-1]) {
-		keyUnit = singular(words[len(words)-1]) // max_size_kb, duration_ms
+		keyUnit = nouns.Singular(words[len(words)-1]) // max_size_kb, duration_ms
 	}
 	parts := quantity.FindStringSubmatch(text)
 	if f.Format == schema.Money || strings.HasSuffix(f.Name, "_cents") {
@@ -263,7 +264,7 @@ func (d *draft) number(m member, f *schema.Field, text string) json.RawMessage {
 		return map[string]json.RawMessage{"channels mono": []byte("1"), "channels stereo": []byte("2")}[f.Name+" "+strings.ToLower(text)]
 	}
 	n, err := strconv.ParseFloat(strings.ReplaceAll(parts[2], ",", "")+parts[3], 64)
-	unit := cmp.Or(singular(strings.ToLower(parts[4])), keyUnit)
+	unit := cmp.Or(nouns.Singular(strings.ToLower(parts[4])), keyUnit)
 	scale, known := units[unit]
 	if unit == "k" || !known && unit == keyUnit {
 		scale, known = 1, true

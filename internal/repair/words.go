@@ -4,6 +4,8 @@ import (
 	"slices"
 	"strings"
 	"unicode"
+
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 )
 
 // split returns the words of a name or a sentence in lower case. It parts them at
@@ -28,22 +30,9 @@ func split(text string) []string {
 func stems(text string) []string {
 	words := split(text)
 	for i, word := range words {
-		words[i] = singular(word)
+		words[i] = nouns.Singular(word)
 	}
 	return words
-}
-
-func singular(word string) string {
-	switch {
-	case len(word) < 3 || hasSuffix(word, "ss", "us", "is") || len(word) == 3 && word != "ids":
-		return word
-	case hasSuffix(word, "ies") && word != "movies":
-		return strings.TrimSuffix(word, "ies") + "y"
-	case hasSuffix(word, "sses", "xes", "ches", "statuses"):
-		return strings.TrimSuffix(word, "es")
-	default:
-		return strings.TrimSuffix(word, "s")
-	}
 }
 
 func hasSuffix(word string, suffixes ...string) bool {
@@ -52,7 +41,7 @@ func hasSuffix(word string, suffixes ...string) bool {
 
 // compact returns a name as it is compared, so that "Due Dates", dueDate and
 // due_date are one.
-func compact(name string) string { return singular(strings.Join(split(name), "")) }
+func compact(name string) string { return nouns.Singular(strings.Join(split(name), "")) }
 
 // A thesaurus maps a word of other people's, in its [compact] form, to the words
 // of Bureau's that it may stand for, the likeliest first.

@@ -1,6 +1,7 @@
 package search
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
@@ -58,17 +59,6 @@ func (x Index) Delete(ctx context.Context, tx *db.Tx, id string) error {
 	return tx.Exec(ctx, `DELETE FROM `+string(x)+` WHERE `+row, id)
 }
 
-// Compact drops the terms of deleted rows and of earlier versions, which FTS5
-// only marks as gone; its secure-delete needs to be told a row's terms, and so
-// does nothing for a table without content. It rewrites the index of every
-// workspace. PostgreSQL's vacuum does the same by itself.
-func (x Index) Compact(ctx context.Context, tx *db.Tx) error {
-	if tx.Dialect() != db.SQLite {
-		return nil
-	}
-	return tx.Global().Exec(ctx, `INSERT INTO `+string(x)+`_search (`+string(x)+`_search) VALUES ('optimize')`)
-}
-
 func (x Index) seq() string {
 	return `(SELECT seq FROM ` + string(x) + ` WHERE workspace_id = :workspace AND id = ?)`
 }
@@ -77,16 +67,43 @@ func (x Index) seq() string {
 // the one argument that it takes. It leaves the planner no choice but to start
 // from the matches, so a rare word costs the same in a table of any size.
 func (x Index) Matching(dialect db.Dialect, q Query) (from string, arg any) {
-	table, terms := string(x), q.terms
-	if len(terms) == 0 {
-		terms = []string{"@"} // which begins no term
-	}
+	table := string(x)
 	if dialect == db.SQLite {
 		return `(SELECT rowid AS hit FROM ` + table + `_search WHERE ` + table + `_search MATCH ?)
-			CROSS JOIN ` + table + ` NOT INDEXED ON seq = hit`, `"` + strings.Join(terms, `"* "`) + `"*`
+			CROSS JOIN ` + table + ` NOT INDEXED ON seq = hit`, q.written(`"`, `*`, ` AND `, ` OR `)
 	}
 	// The || hides the primary key from the planner, which would prefer it to the index of terms.
-	return `unnest(ARRAY(SELECT id FROM ` + table + `_search WHERE terms @@ ?::text::tsquery AND workspace_id || '' = :workspace)) AS hits (hit)
-		CROSS JOIN LATERAL (SELECT * FROM ` + table + ` WHERE workspace_id = :workspace AND id = hit OFFSET 0) AS ` + table,
-		`'` + strings.Join(terms, `':* & '`) + `':*`
+	return x.withIDs(dialect, `SELECT id FROM `+table+`_search WHERE terms @@ ?::text::tsquery AND workspace_id || '' = :workspace`),
+		q.written(`'`, `:*`, ` & `, ` | `)
+}
+
+// withIDs returns a FROM clause that stands for the table's rows whose ids a query gives.
+func (x Index) withIDs(dialect db.Dialect, query string) string {
+	table := string(x)
+	if dialect == db.SQLite {
+		return `(SELECT id AS hit FROM (` + query + `)) CROSS JOIN ` + table + ` ON id = hit`
+	}
+	return `unnest(ARRAY(` + query + `)) AS hits (hit)
+		CROSS JOIN LATERAL (SELECT * FROM ` + table + ` WHERE workspace_id = :workspace AND id = hit OFFSET 0) AS ` + table
+}
+
+// MatchingWithParts is [Index.Matching] for the rows that match, or that have a part which does.
+func (x Index) MatchingWithParts(dialect db.Dialect, q Query) (from string, args []any) {
+	whole, arg := x.Matching(dialect, q)
+	parts, _ := Texts.Matching(dialect, q)
+	return x.withIDs(dialect, `SELECT id FROM `+whole+` WHERE workspace_id = :workspace
+		UNION SELECT substr(id, 1, `+dialect.Pick(`instr`, `strpos`)+`(id, '/') - 1) FROM `+parts+` WHERE workspace_id = :workspace AND id LIKE '%/%'`), []any{arg, arg}
+}
+
+// written returns the query in a database's syntax, given how that quotes a term,
+// marks a prefix, and says "and" and "or".
+func (q Query) written(quote, prefix, and, or string) string {
+	var ways []string
+	if len(q.terms) > 0 {
+		ways = append(ways, `(`+quote+strings.Join(q.terms, quote+prefix+and+quote)+quote+prefix+`)`)
+	}
+	for _, term := range q.others {
+		ways = append(ways, quote+term+quote)
+	}
+	return cmp.Or(strings.Join(ways, or), quote+"@@"+quote) // which is no term
 }

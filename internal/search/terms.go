@@ -8,6 +8,7 @@ package search
 
 import (
 	"slices"
+	"strconv"
 	"strings"
 	"unicode"
 	"unicode/utf8"
@@ -99,20 +100,6 @@ func address(chunk string) (string, bool) {
 	return cut(local + "@" + strings.Join(words(domain), ".")), local != ""
 }
 
-// dialled returns a text that is a phone number as it would be typed without its
-// gaps: whole, and without the first group, which may be a country's code.
-func dialled(text string) []string {
-	const fewest, most = 7, 40
-	if len(text) < fewest || len(text) > most || strings.Trim(text, "0123456789 +-./()") != "" {
-		return nil
-	}
-	groups := words(text)
-	if len(groups) < 2 {
-		return nil
-	}
-	return []string{strings.Join(groups, ""), strings.Join(groups[1:], "")}
-}
-
 // appendTerms adds the terms of a chunk's words. In an unspaced script a term
 // starts at each character and takes in the next, so any part can be found.
 func appendTerms(terms []string, chunk string) []string {
@@ -152,6 +139,10 @@ func document(texts []string) string {
 		seen  = make(map[string]bool)
 	)
 	for _, text := range texts {
+		if tag, ok := strings.CutPrefix(text, tagMark); ok {
+			out.WriteString(tag + " ")
+			continue
+		}
 		for _, chunk := range append(chunks(text), dialled(text)...) {
 			terms = appendTerms(terms[:0], chunk)
 			if term, ok := address(chunk); ok {
@@ -170,7 +161,26 @@ func document(texts []string) string {
 }
 
 // A Query is what a user typed, as terms. One with no terms matches nothing.
-type Query struct{ terms []string }
+type Query struct {
+	// A document must have a term that begins with each of terms, or else one of others in full.
+	terms, others []string
+}
+
+// tagMark begins a text that is a term as it stands. No stored text has it.
+const tagMark = "\x00"
+
+func tagTerm(tag uint64) string { return "@" + strconv.FormatUint(tag>>32, 36) }
+
+// Tag returns a text by which [Tagged] finds its document, and no user's query does.
+func Tag(tag uint64) string { return tagMark + tagTerm(tag) }
+
+// Tagged returns the query for the documents that have any of the tags, and rarely another.
+func Tagged(tags []uint64) (q Query) {
+	for _, tag := range tags {
+		q.others = append(q.others, tagTerm(tag))
+	}
+	return q
+}
 
 // Parse reads any text as a query. Punctuation only parts words.
 func Parse(text string) Query {
@@ -183,5 +193,5 @@ func Parse(text string) Query {
 		}
 	}
 	slices.Sort(terms)
-	return Query{slices.Compact(terms)}
+	return Query{slices.Compact(terms), spellings(text)}
 }

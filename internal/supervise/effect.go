@@ -31,10 +31,10 @@ var verbs = map[string][]string{
 func effectOf(catalog *op.Catalog, eventType, guard string) (e effect) {
 	noun, event, _ := strings.Cut(eventType, ".")
 	group, _, _ := strings.Cut(guard, ".")
-	if model := kindsOf(catalog); guard == "" || model.Kind(group) == nil || model.Kind(group).Noun != noun {
+	if model := record.OfCatalog(catalog); guard == "" || model.Kind(group) == nil || model.Kind(group).Noun != noun {
 		group = noun + "s" // a custom field or an attachment is guarded by its record's kind
-		if i := slices.IndexFunc(model.Kinds(), func(k *record.Kind) bool { return k.Noun == noun }); guard == "" && i >= 0 {
-			group, e.record = model.Kinds()[i].Name, true
+		if k := model.KindCalled(noun); guard == "" && k != nil {
+			group, e.record = k.Name, true
 		}
 	} else {
 		e.record = true
@@ -54,14 +54,9 @@ func effectOf(catalog *op.Catalog, eventType, guard string) (e effect) {
 	return e
 }
 
-type kinds interface {
-	Kind(name string) *record.Kind
-	Kinds() []*record.Kind
+func isKind(catalog *op.Catalog, group string) bool {
+	return record.OfCatalog(catalog).Kind(group) != nil
 }
-
-func kindsOf(catalog *op.Catalog) kinds { return catalog.Model().(kinds) }
-
-func isKind(catalog *op.Catalog, group string) bool { return kindsOf(catalog).Kind(group) != nil }
 
 // isBookkeeping reports whether a change only tells of a decision or of a job's progress.
 func isBookkeeping(r *handler.Request, c handler.Change) bool {

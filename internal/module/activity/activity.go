@@ -6,7 +6,6 @@ import (
 	"context"
 	"time"
 
-	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 )
@@ -17,8 +16,8 @@ type Activity struct {
 	Type       string     `json:"type" is:"enum=call|email|meeting|note,default=note" doc:"What it was."`
 	RecordID   string     `json:"record_id" is:"required,max=100" record:"ref=*" doc:"The record that it is about, of any kind."`
 	Notes      string     `json:"notes" is:"format=text,max=50000" record:"search" doc:"Free text."`
-	OccurredAt *time.Time `json:"occurred_at" doc:"When it happened. Default: now."`
-	AccountID  string     `json:"account_id" record:"readonly" doc:"Who logged it."`
+	OccurredAt *time.Time `json:"occurred_at" record:"indexed" doc:"When it happened. Default: now."`
+	AccountID  string     `json:"account_id" record:"carried,ref=accounts" doc:"Who logged it."`
 }
 
 // Log declares the kind.
@@ -28,8 +27,8 @@ func Log() *record.Kind {
 		About:    "a call, email, meeting or note about a record, which cannot be edited",
 		Example:  `{"subject":"Agreed on a trial","type":"call","record_id":"con_01jf3m8x5e9v7q2r4t6y8b0c1d"}`,
 		Everyday: []string{"create"},
-	}, func(_ context.Context, tx *handler.Tx, a *Activity) error {
-		a.OccurredAt, a.AccountID = cmp.Or(a.OccurredAt, &tx.Now), cmp.Or(a.AccountID, tx.Caller.AccountID)
+	}, record.Rules[Activity]{Complete: func(_ context.Context, e record.Edit[Activity]) error {
+		e.After.OccurredAt, e.After.AccountID = cmp.Or(e.After.OccurredAt, &e.Tx.Now), cmp.Or(e.After.AccountID, e.Tx.Caller.AccountID)
 		return nil
-	})
+	}})
 }

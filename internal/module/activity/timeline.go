@@ -23,17 +23,20 @@ import (
 
 type timelineInput struct {
 	RecordID string `json:"record_id" is:"required,max=100" doc:"A record of any kind."`
+	Related  bool   `json:"related" doc:"Include the records that refer to it, such as a company's contacts and deals."`
 	handler.Paging
 }
 
 // A Moment is one entry of a timeline. Its type names the member that is set.
 type Moment struct {
 	ID        string          `json:"id"`
-	Type      string          `json:"type" is:"enum=activity|change|file"`
+	Type      string          `json:"type" is:"enum=activity|change|file|task"`
+	RecordID  string          `json:"record_id" doc:"The record that it is about."`
 	Summary   string          `json:"summary" doc:"What happened, in a line for people."`
 	At        time.Time       `json:"at"`
 	AccountID string          `json:"account_id"`
 	Activity  json.RawMessage `json:"activity,omitempty" doc:"As activity.get returns it."`
+	Task      json.RawMessage `json:"task,omitempty" doc:"As tasks.get returns it."`
 	Change    *Edit           `json:"change,omitempty"`
 	File      *op.FileInfo    `json:"file,omitempty"`
 }
@@ -48,32 +51,60 @@ type Edit struct {
 }
 
 // Operations returns what the module does beyond the engine's own operations.
-func Operations(e *record.Engine) []*op.Operation {
+func Operations() []*op.Operation {
 	return []*op.Operation{handler.Query(op.Spec{
-		ID: "activity.timeline", Summary: "Show a record's activity, changes and files together, newest first.",
+		ID: "activity.timeline", Summary: "Show a record's activity, tasks, changes and files together, newest first.",
 		Route: "GET /v1/records/{record_id}/timeline", Scope: op.Activity.Read(), Everyday: true,
 		Example: `{"record_id":"con_01jf3m8x5e9v7q2r4t6y8b0c1d"}`, Errors: []fault.Code{fault.ResourceNotFound},
 	}, func(ctx context.Context, r *handler.Request, in timelineInput) (op.Page[Moment], error) {
-		if k := e.KindOf(in.RecordID); k != nil {
-			if err := r.Permit(k.Op("get")); err != nil {
-				return op.Page[Moment]{}, err
-			}
-		}
-		if _, err := e.Find(ctx, r.DB, in.RecordID); err != nil {
+		t := timeline{r: r, in: in, beforeTime: math.MaxInt64}
+		if err := t.findSubjects(ctx); err != nil {
 			return op.Page[Moment]{}, err
 		}
-		return timeline{r: r, log: e.Kind("activity"), in: in, beforeTime: math.MaxInt64}.page(ctx)
+		return t.page(ctx)
 	})}
 }
 
-// A timeline merges the moments before a place from three tables.
+// A timeline merges the moments before a place from several tables.
 type timeline struct {
-	r   *handler.Request
-	log *record.Kind
-	in  timelineInput
+	r  *handler.Request
+	in timelineInput
+	// subjects are the ids of the records whose moments count.
+	subjects []string
 
 	beforeTime int64
 	beforeID   string
+}
+
+// maxRelated is how many records of one relation a timeline takes in.
+const maxRelated = 1000
+
+// findSubjects finds the record, those that have become it, and if they are wanted
+// the others that refer to it.
+func (t *timeline) findSubjects(ctx context.Context) error {
+	e := record.Of(t.r)
+	if k := e.KindOf(t.in.RecordID); k != nil {
+		if err := t.r.Permit(k.Op("get")); err != nil {
+			return err
+		}
+	}
+	subject, err := e.Find(ctx, t.r.DB, t.in.RecordID)
+	if err != nil {
+		return err
+	}
+	t.subjects = []string{subject.ID()}
+	for _, from := range subject.Kind.Referrers() {
+		if k := e.Kind(from.Kind); !from.AnyKind && (from.Becomes || t.in.Related) && t.r.May(k.Op("get")) {
+			ids, err := k.Referring(ctx, t.r.DB, from.Field, subject.ID(), maxRelated+1)
+			if err != nil {
+				return err
+			} else if len(ids) > maxRelated {
+				t.r.Warnf("Only the newest %d of its %s are included.", maxRelated, k.Name)
+			}
+			t.subjects = append(t.subjects, ids[:min(len(ids), maxRelated)]...)
+		}
+	}
+	return nil
 }
 
 func (t timeline) page(ctx context.Context) (page op.Page[Moment], err error) {
@@ -87,7 +118,7 @@ func (t timeline) page(ctx context.Context) (page op.Page[Moment], err error) {
 			return page, op.DamagedCursor()
 		}
 	}
-	for _, source := range []func(context.Context) ([]Moment, error){t.activity, t.changes, t.files} {
+	for _, source := range []func(context.Context) ([]Moment, error){t.activity, t.tasks, t.changes, t.files} {
 		moments, err := source(ctx)
 		if err != nil {
 			return page, err
@@ -103,23 +134,34 @@ func (t timeline) page(ctx context.Context) (page op.Page[Moment], err error) {
 	return page, nil
 }
 
-// moments pages through a query whose one argument is the record's id, and
-// whose columns are id, at and account_id, and then those that more scans.
+// moments pages through a query whose one argument is the list of subjects, and
+// whose columns are id, at, account_id and record_id, and then those that more scans.
 func (t timeline) moments(ctx context.Context, typ, query string, more func(*Moment) []any) ([]Moment, error) {
 	return db.All(ctx, t.r.DB, func(row db.Scanner) (Moment, error) {
 		m := Moment{Type: typ}
-		err := row.Scan(append([]any{&m.ID, &m.At, &m.AccountID}, more(&m)...)...)
+		err := row.Scan(append([]any{&m.ID, &m.At, db.Null(&m.AccountID), &m.RecordID}, more(&m)...)...)
 		return m, err
 	}, `SELECT * FROM (`+query+`) moments WHERE (at, id) < (?, ?) ORDER BY at DESC, id DESC LIMIT ?`,
-		t.in.RecordID, t.beforeTime, t.beforeID, t.in.Limit+1)
+		db.JSON(&t.subjects), t.beforeTime, t.beforeID, t.in.Limit+1)
 }
 
 func (t timeline) activity(ctx context.Context) ([]Moment, error) {
-	if !t.r.May(t.log.Op("get")) {
+	return t.records(ctx, "activity", `occurred_at AS at, account_id`, func(m *Moment) *json.RawMessage { return &m.Activity })
+}
+
+// tasks places each at its making, and names its assignee.
+func (t timeline) tasks(ctx context.Context) ([]Moment, error) {
+	return t.records(ctx, "task", `created_at AS at, assignee_id`, func(m *Moment) *json.RawMessage { return &m.Task })
+}
+
+// records returns the moments that are records of a built-in kind with a record_id.
+func (t timeline) records(ctx context.Context, noun, columns string, member func(*Moment) *json.RawMessage) ([]Moment, error) {
+	k := record.Of(t.r).KindCalled(noun)
+	if !t.r.May(k.Op("get")) {
 		return nil, nil
 	}
-	moments, err := t.moments(ctx, "activity", `SELECT id, occurred_at AS at, account_id FROM activity
-		WHERE workspace_id = :workspace AND record_id = ? AND deleted_at IS NULL`, func(*Moment) []any { return nil })
+	moments, err := t.moments(ctx, noun, `SELECT id, `+columns+`, record_id FROM `+k.Name+`
+		WHERE workspace_id || '' = :workspace AND record_id `+t.r.DB.InList()+` AND deleted_at IS NULL`, func(*Moment) []any { return nil })
 	if err != nil {
 		return nil, err
 	}
@@ -127,18 +169,18 @@ func (t timeline) activity(ctx context.Context) ([]Moment, error) {
 	for i, m := range moments {
 		ids[i] = m.ID
 	}
-	entries, err := t.log.Several(ctx, t.r.DB, ids)
+	entries, err := k.Several(ctx, t.r.DB, ids)
 	for _, entry := range entries {
 		m := &moments[slices.Index(ids, entry.ID())]
-		m.Activity, m.Summary = entry.JSON(), entry.Name()
+		*member(m), m.Summary = entry.JSON(), entry.Name()
 	}
 	return moments, err
 }
 
 func (t timeline) changes(ctx context.Context) ([]Moment, error) {
 	guards := map[*Edit]*string{}
-	moments, err := t.moments(ctx, "change", `SELECT id, created_at AS at, account_id, type, operation, guard, before_state, after_state
-		FROM audit_events WHERE `+audit.OfSubject, func(m *Moment) []any {
+	moments, err := t.moments(ctx, "change", `SELECT id, created_at AS at, account_id, subject_id, type, operation, guard, before_state, after_state
+		FROM audit_events WHERE workspace_id || '' = :workspace AND subject_id `+t.r.DB.InList(), func(m *Moment) []any {
 		m.Change = new(Edit)
 		guards[m.Change] = new(string)
 		return []any{&m.Change.Type, &m.Change.Operation, db.Null(guards[m.Change]), db.JSON(&m.Change.Before), db.JSON(&m.Change.After)}
@@ -178,8 +220,8 @@ func (t timeline) files(ctx context.Context) ([]Moment, error) {
 	if !file.ReadsShared(t.r) {
 		return nil, nil
 	}
-	moments, err := t.moments(ctx, "file", `SELECT f.id, a.created_at AS at, a.account_id, a.file_id, name, mime, size, sha256, f.created_at
-		FROM attachments a JOIN files f ON f.id = a.file_id WHERE a.workspace_id = :workspace AND record_id = ?`, func(m *Moment) []any {
+	moments, err := t.moments(ctx, "file", `SELECT f.id, a.created_at AS at, a.account_id, a.record_id, a.file_id, name, mime, size, sha256, f.created_at
+		FROM attachments a JOIN files f ON f.id = a.file_id WHERE a.workspace_id = :workspace AND record_id `+t.r.DB.InList(), func(m *Moment) []any {
 		m.File = new(op.FileInfo)
 		return []any{&m.File.ID, &m.File.Name, &m.File.MIME, &m.File.Size, &m.File.SHA256, &m.File.CreatedAt}
 	})

@@ -87,7 +87,7 @@ func (f Feed) read(ctx context.Context, r *handler.Request, names []string, span
 	if err != nil {
 		return nil, 0, err
 	}
-	engine := catalog.Model().(kinds)
+	engine := record.OfCatalog(catalog)
 	wanted, err := choose(&handler.Request{Caller: r.Caller, Catalog: catalog}, engine, names)
 	if err != nil {
 		return nil, 0, err
@@ -119,14 +119,8 @@ func (f Feed) read(ctx context.Context, r *handler.Request, names []string, span
 	return changes, span.After, nil
 }
 
-type kinds interface {
-	Kinds() []*record.Kind
-	Kind(string) *record.Kind
-	KindOf(string) *record.Kind
-}
-
 // choose returns the kinds with the names, or all that the caller may get.
-func choose(r *handler.Request, engine kinds, names []string) (chosen []*record.Kind, err error) {
+func choose(r *handler.Request, engine *record.Engine, names []string) (chosen []*record.Kind, err error) {
 	var allowed []string
 	for _, k := range engine.Kinds() {
 		if r.May(k.Op("get")) {

@@ -21,14 +21,15 @@ type convertInput struct {
 	DealName    string `json:"deal_name" is:"max=500" doc:"The deal's name. Default: that of the company or the lead."`
 	Stage       string `json:"stage" is:"max=100" doc:"The deal's stage. Default: the first."`
 	AmountCents *int64 `json:"amount_cents" is:"min=0,max=100000000000000" doc:"The deal's amount, in minor units."`
-	Currency    string `json:"currency" is:"max=3" doc:"The deal's currency. Default: USD."`
+	Currency    string `json:"currency" is:"max=3" doc:"The deal's currency. Default: the workspace's."`
 }
 
 func convertOp(e *record.Engine) *op.Operation {
 	leads := e.Kind("leads")
 	return handler.Mutation(op.Spec{
 		ID: "leads.convert", Summary: "Turn a lead into a contact and a company, and optionally a deal.",
-		Description: "The contact is matched by email, and the company by domain or name; what is missing is made. " +
+		Description: "The contact is matched by email, and the company by domain or name; what is missing is made, for the lead's assignee. " +
+			"The contact's timeline has the lead's too. " +
 			"Returns the lead, with contact_id, company_id and deal_id.",
 		Route: "POST /v1/leads/{id}/convert", Scope: op.CRM.Write(), Everyday: true,
 		Example: `{"id":"` + leads.ExampleID() + `","deal_name":"First order","amount_cents":250000}`,
@@ -46,19 +47,19 @@ func convertOp(e *record.Engine) *op.Operation {
 		if err != nil {
 			return nil, err
 		}
-		if lead.Status == "converted" && lead.ContactID != "" { // an import may set the status alone
+		if lead.Status == converted && lead.ContactID != "" { // an import may set the status alone
 			return nil, fault.Exists(lead.ContactID, "The lead is converted already.").
 				WithRemediation("Work with the contact that it became, which existing_id names.")
 		}
-		links, err := conversion{e, tx, lead, in}.run(ctx)
+		links, err := conversion{record.Within(tx), tx, lead, in}.run(ctx)
 		if err != nil {
 			return nil, err
 		}
-		converted, err := w.Update(ctx, locked, record.ArgsOf(links))
+		updated, err := w.Update(ctx, locked, record.ArgsOf(links))
 		if err != nil {
 			return nil, err
 		}
-		return converted.JSON(), nil
+		return updated.JSON(), nil
 	}).Reshape(nil, leads.Output)
 }
 
@@ -75,7 +76,14 @@ func (c conversion) run(ctx context.Context) (links Lead, err error) {
 	if err := c.tx.DB.Lock(ctx, "lead conversion"); err != nil {
 		return links, err
 	}
-	links.Status = "converted"
+	if c.lead.AssigneeID != "" { // it passes on only while it is still a member
+		if found, err := record.Members(ctx, c.tx.DB.Handle, []string{c.lead.AssigneeID}); err != nil {
+			return links, err
+		} else if len(found) == 0 {
+			c.lead.AssigneeID = ""
+		}
+	}
+	links.Status = converted
 	if links.CompanyID, err = c.company(ctx); err != nil {
 		return links, err
 	}
@@ -85,7 +93,7 @@ func (c conversion) run(ctx context.Context) (links Lead, err error) {
 	if in := c.in; in.CreateDeal || in.DealName != "" || in.Stage != "" || in.AmountCents != nil || in.Currency != "" {
 		links.DealID, err = c.create(ctx, "deals", Deal{
 			Name: cmp.Or(in.DealName, c.lead.CompanyName, c.lead.Name), Stage: in.Stage, AmountCents: in.AmountCents, Currency: in.Currency,
-			CompanyID: links.CompanyID, ContactID: links.ContactID,
+			CompanyID: links.CompanyID, ContactID: links.ContactID, AssigneeID: c.lead.AssigneeID,
 		})
 	}
 	return links, err
@@ -107,7 +115,7 @@ func (c conversion) company(ctx context.Context) (string, error) {
 	}
 	site, name := record.Host(c.lead.Website), strings.TrimSpace(c.lead.CompanyName)
 	_, mailDomain, _ := strings.Cut(c.lead.Email, "@")
-	switch match, err := c.engine.Kind("companies").In(c.tx).Match(ctx, cmp.Or(site, mailDomain)); {
+	switch match, err := c.engine.Kind("companies").In(c.tx).Match(ctx, "domain", cmp.Or(site, mailDomain)); {
 	case err != nil:
 		return "", err
 	case match != nil:
@@ -118,7 +126,7 @@ func (c conversion) company(ctx context.Context) (string, error) {
 	if id, err := c.namesake(ctx, name, site); id != "" || err != nil {
 		return id, err
 	}
-	return c.create(ctx, "companies", Company{Name: cmp.Or(name, site), Domain: site, Website: c.lead.Website})
+	return c.create(ctx, "companies", Company{Name: cmp.Or(name, site), Domain: site, Website: c.lead.Website, AssigneeID: c.lead.AssigneeID})
 }
 
 // namesake returns the id of the oldest company with the name, or "". One with a
@@ -141,13 +149,14 @@ func (c conversion) namesake(ctx context.Context, name, site string) (oldest str
 // has, and gains only what it lacks.
 func (c conversion) contact(ctx context.Context, companyID string) (string, error) {
 	w, lead := c.engine.Kind("contacts").In(c.tx), c.lead
-	locked, err := w.Match(ctx, lead.Email)
+	locked, err := w.Match(ctx, "email", lead.Email)
 	if err != nil {
 		return "", err
 	}
 	if locked == nil {
 		return c.create(ctx, "contacts", Contact{
 			Name: lead.Name, Email: lead.Email, Phone: lead.Phone, Title: lead.Title, CompanyID: companyID, Notes: lead.Notes, Tags: lead.Tags,
+			AssigneeID: lead.AssigneeID,
 		})
 	}
 	has, err := record.As[Contact](locked)
@@ -156,6 +165,7 @@ func (c conversion) contact(ctx context.Context, companyID string) (string, erro
 	}
 	_, err = w.Update(ctx, locked, record.ArgsOf(Contact{
 		Phone: cmp.Or(has.Phone, lead.Phone), Title: cmp.Or(has.Title, lead.Title), CompanyID: cmp.Or(has.CompanyID, companyID),
+		AssigneeID: cmp.Or(has.AssigneeID, lead.AssigneeID),
 	}))
 	return locked.ID(), err
 }

@@ -9,5 +9,5 @@ import (
 // Operations returns what the module does beyond the engine's own operations.
 func Operations(e *record.Engine) []*op.Operation {
 	deals := e.Kind("deals")
-	return []*op.Operation{convertOp(e), summaryOp(deals), stagesOp(), setStagesOp(deals)}
+	return []*op.Operation{convertOp(e), summaryOp(deals), stagesOp(deals), setStagesOp(deals)}
 }

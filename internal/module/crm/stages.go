@@ -2,10 +2,9 @@ package crm
 
 import (
 	"context"
-	"errors"
+	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
@@ -13,32 +12,63 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/search"
 )
 
-// stagesLock keeps a deal from entering a stage while that is being removed.
-const stagesLock = "deal stages"
+// The names of a deal's lists of choices. The last two are outcomes.
+const (
+	stages = "stage"
+	won    = "won"
+	lost   = "lost"
+)
 
 // A Pipeline is a workspace's deal stages.
 type Pipeline struct {
 	Stages []string `json:"stages" is:"required,max=50,itemmax=100" doc:"Every stage, in order."`
+	Won    []string `json:"won" is:"max=50,itemmax=100" doc:"The stages that mean won. By default a stage keeps its meaning, and a new one goes by its name."`
+	Lost   []string `json:"lost" is:"max=50,itemmax=100" doc:"The stages that mean lost. All others mean open."`
 }
 
-func readStages(ctx context.Context, h db.Handle) (stages []string, err error) {
-	err = h.Row(ctx, `SELECT stages FROM deal_stages WHERE workspace_id = :workspace`).Scan(db.JSON(&stages))
-	if errors.Is(err, db.ErrNoRows) {
-		return []string{"new", "qualified", "proposal", "negotiation", "won", "lost"}, nil
+func pipelineOf(deals *record.Kind) Pipeline {
+	p := Pipeline{deals.Choices[stages], deals.Choices[won], deals.Choices[lost]}
+	return p.completed(guessOutcome)
+}
+
+// completed returns the pipeline with the outcomes that it lacks.
+func (p Pipeline) completed(outcome func(stage string) string) Pipeline {
+	having := func(wanted string, taken []string) []string {
+		return slices.DeleteFunc(append([]string{}, p.Stages...), func(stage string) bool { return outcome(stage) != wanted || slices.Contains(taken, stage) })
 	}
-	return stages, err
+	if p.Won == nil {
+		p.Won = having(won, p.Lost)
+	}
+	if p.Lost == nil {
+		p.Lost = having(lost, p.Won)
+	}
+	return p
 }
 
-func stagesOp() *op.Operation {
+// outcome returns won, lost, or "" for a stage that is open.
+func (p Pipeline) outcome(stage string) string {
+	if slices.Contains(p.Won, stage) {
+		return won
+	} else if slices.Contains(p.Lost, stage) {
+		return lost
+	}
+	return ""
+}
+
+// guessOutcome reads it from a name such as Closed Won.
+func guessOutcome(stage string) string {
+	return Pipeline{Won: []string{won, "closedwon"}, Lost: []string{lost, "closedlost"}}.outcome(strings.Join(search.Words(stage), ""))
+}
+
+func stagesOp(deals *record.Kind) *op.Operation {
 	return handler.Query(op.Spec{
-		ID: "deals.stages", Summary: "List the stages that a deal can be in.",
-		Route: "GET /v1/deals/stages", Scope: op.CRM.Read(), OrScope: op.SettingsAdmin, Example: `{}`,
-	}, func(ctx context.Context, r *handler.Request, _ struct{}) (Pipeline, error) {
-		stages, err := readStages(ctx, r.DB)
-		return Pipeline{stages}, err
+		ID: "deals.stages", Summary: "List the stages that a deal can be in, and which mean won or lost.",
+		Route: "GET /v1/deals/stages", Scope: op.CRM.Read(), OrScope: op.SchemaWrite, Example: `{}`,
+	}, func(_ context.Context, r *handler.Request, _ struct{}) (Pipeline, error) {
+		return pipelineOf(deals.For(r)), nil
 	})
 }
 
@@ -51,96 +81,69 @@ func setStagesOp(deals *record.Kind) *op.Operation {
 	return handler.Mutation(op.Spec{
 		ID: "deals.set_stages", Summary: "Add, remove, rename or reorder deal stages.",
 		Description: "A stage that holds deals can go only if move says where they go. To rename a stage, move the old name to the new.",
-		Route:       "PUT /v1/deals/stages", Scope: op.SettingsAdmin, Module: op.CRM, Destructive: true,
+		Route:       "PUT /v1/deals/stages", Scope: op.SchemaWrite, Module: op.CRM, Destructive: true,
 		Example: `{"stages":["new","demo","won","lost"],"move":{"proposal":"demo"}}`,
 		Errors:  []fault.Code{fault.Conflict, fault.LimitExceeded},
 	}, func(ctx context.Context, tx *handler.Tx, in setStagesInput) (Pipeline, error) {
-		if err := tx.DB.Lock(ctx, stagesLock); err != nil {
-			return Pipeline{}, err
-		}
-		old, err := readStages(ctx, tx.DB.Handle)
+		d, err := record.Redefine(ctx, tx)
 		if err != nil {
 			return Pipeline{}, err
 		}
-		moves, err := in.moves(old)
+		old, definition := pipelineOf(d.Kind(deals.Name)), d.Kind(deals.Name).Definition.Clone()
+		next, moves, err := in.replace(old)
 		if err != nil {
-			return Pipeline{}, err
+			return next, err
 		}
-		err = tx.DB.Exec(ctx, `INSERT INTO deal_stages (workspace_id, stages) VALUES (:workspace, ?)
-			ON CONFLICT (workspace_id) DO UPDATE SET stages = excluded.stages`, db.JSON(&in.Stages))
-		if err != nil {
-			return Pipeline{}, err
+		definition.Name, definition.Choices = deals.Name, map[string][]string{stages: next.Stages, won: next.Won, lost: next.Lost}
+		if _, err := d.Save(ctx, definition); err != nil {
+			return next, err
 		}
-		tx.Record(handler.Change{
-			Type: "deal_stages.updated", Guard: "deals.stages", Before: schema.Marshal(Pipeline{old}), After: schema.Marshal(in.Pipeline),
-		})
+		tx.Record(handler.Change{Type: "deal_stages.updated", Guard: "deals.stages", Before: schema.Marshal(old), After: schema.Marshal(next)})
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
-			if err := vacate(ctx, tx, deals, from, moves[from]); err != nil {
-				return Pipeline{}, err
+			if err := vacate(ctx, d, deals.Name, from, moves[from]); err != nil {
+				return next, err
 			}
 		}
-		return in.Pipeline, nil
+		return next, nil
 	})
 }
 
-// moves checks the input, and returns where the deals of each stage that goes
-// are to go: "" if nothing says.
-func (in setStagesInput) moves(old []string) (map[string]string, error) {
-	var problems []fault.FieldError
-	for i, stage := range in.Stages {
-		if first, _ := schema.Choose("", stage, in.Stages[:i]); stage == "" || stage != strings.TrimSpace(stage) || slices.Contains(in.Stages[:i], first) {
-			problems = append(problems, fault.Field("stages["+strconv.Itoa(i)+"]", "must be a name that no other stage has, with no space around it"))
+// replace checks the input, and returns the pipeline that follows an old one, with the moves of [record.Moves].
+func (in setStagesInput) replace(old Pipeline) (Pipeline, map[string]string, error) {
+	moves, problems := record.Moves("stages", old.Stages, in.Stages, in.Move)
+	for outcome, named := range map[string][]string{won: in.Won, lost: in.Lost} {
+		for i, stage := range named {
+			if !slices.Contains(in.Stages, stage) || outcome == lost && slices.Contains(in.Won, stage) {
+				problems = append(problems, schema.NotAllowed(fmt.Sprintf("%s[%d]", outcome, i), stage, in.Stages, "must be one of the stages, and not both won and lost"))
+			}
 		}
-	}
-	moves := map[string]string{}
-	for _, stage := range old {
-		if respelled, problem := schema.Choose("", stage, in.Stages); problem != nil {
-			moves[stage] = ""
-		} else if respelled != stage {
-			moves[stage] = respelled
-		}
-	}
-	for from, to := range in.Move {
-		to, problem := schema.Choose("move."+from, to, in.Stages)
-		if _, goes := moves[from]; !goes {
-			problem = new(fault.Field("move."+from, "must be named after a stage that is being removed"))
-		}
-		if problem != nil {
-			problems = append(problems, *problem)
-			continue
-		}
-		moves[from] = to
 	}
 	if len(problems) > 0 {
-		return nil, fault.InvalidFields(problems...)
+		return Pipeline{}, nil, fault.InvalidFields(problems...)
 	}
-	return moves, nil
+	return in.completed(func(stage string) string {
+		if slices.Contains(old.Stages, stage) {
+			return old.outcome(stage)
+		}
+		for _, from := range slices.Concat(old.Won, old.Lost) {
+			if moves[from] == stage {
+				return old.outcome(from)
+			}
+		}
+		return guessOutcome(stage)
+	}), moves, nil
 }
 
 // vacate moves a stage's deals to another or, given none, makes sure that no
 // live deal is in it.
-func vacate(ctx context.Context, tx *handler.Tx, deals *record.Kind, from, to string) error {
-	if to == "" {
-		var id string
-		err := tx.DB.Row(ctx, `SELECT id FROM deals WHERE workspace_id = :workspace AND stage = ? AND deleted_at IS NULL LIMIT 1`, from).Scan(&id)
-		if errors.Is(err, db.ErrNoRows) {
-			return nil
-		}
-		if err != nil {
-			return err
-		}
-		return fault.Exists(id, "The stage '%s' still holds deals.", from).
-			WithRemediation("Keep the stage, or say in move which stage its deals go to.")
+func vacate(ctx context.Context, d *record.Definer, deals, from, to string) error {
+	if to != "" {
+		return d.Move(ctx, deals, stages, from, to)
 	}
-	w := deals.In(tx)
-	locked, err := w.ListForUpdate(ctx, "stage", from)
-	if err != nil {
+	holders, err := d.Holders(ctx, deals, stages, from)
+	if err != nil || len(holders) == 0 {
 		return err
 	}
-	for _, deal := range locked {
-		if _, err := w.Update(ctx, deal, record.ArgsOf(Deal{Stage: to})); err != nil {
-			return err
-		}
-	}
-	return nil
+	return fault.Exists(holders[0], "The stage '%s' still holds deals.", from).
+		WithRemediation("Keep the stage, or say in move which stage its deals go to.")
 }

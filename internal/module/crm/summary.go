@@ -31,19 +31,16 @@ func summaryOp(deals *record.Kind) *op.Operation {
 		if err := r.Permit(deals.Op("get")); err != nil { // a total of one deal is its data
 			return page, err
 		}
-		from, args, err := deals.Where(ctx, r.DB, record.Selection{Filter: in.Filter})
+		from, args, err := deals.For(r).Where(ctx, r, record.Selection{Criteria: record.Criteria{Filter: in.Filter}})
 		if err != nil {
 			return page, err
 		}
-		stages, err := readStages(ctx, r.DB)
-		if err != nil {
-			return page, err
-		}
+		order := pipelineOf(deals.For(r)).Stages
 		page.Items, err = db.All(ctx, r.DB, func(row db.Scanner) (t StageTotal, err error) {
 			err = row.Scan(&t.Stage, &t.Currency, &t.Count, &t.AmountCents)
 			return t, err
 		}, `SELECT stage, currency, count(*), CAST(coalesce(sum(amount_cents), 0) AS BIGINT)`+from+` GROUP BY stage, currency ORDER BY currency`, args...)
-		slices.SortStableFunc(page.Items, func(a, b StageTotal) int { return slices.Index(stages, a.Stage) - slices.Index(stages, b.Stage) })
+		slices.SortStableFunc(page.Items, func(a, b StageTotal) int { return slices.Index(order, a.Stage) - slices.Index(order, b.Stage) })
 		return page, err
 	})
 }

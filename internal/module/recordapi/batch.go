@@ -10,6 +10,8 @@ import (
 	"strconv"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
@@ -32,7 +34,7 @@ type Batch struct {
 	Results []json.RawMessage `json:"results" doc:"Each step's data, in order."`
 }
 
-func batchOp(e *record.Engine) *op.Operation {
+func batchOp() *op.Operation {
 	return handler.Mutation(op.Spec{
 		ID: "batch.run", Summary: "Make up to 100 record writes, all or nothing.",
 		Route: "POST /v1/batch", Destructive: true,
@@ -43,8 +45,13 @@ func batchOp(e *record.Engine) *op.Operation {
 		operations := make([]*op.Operation, len(in.Steps))
 		for i, step := range in.Steps {
 			var err error
-			if operations[i], err = stepOperation(e, tx, i, step.Operation); err != nil {
+			if operations[i], err = stepOperation(tx, i, step.Operation); err != nil {
 				return Batch{}, at(i, err)
+			}
+		}
+		if len(operations) > 1 && slices.ContainsFunc(operations, func(o *op.Operation) bool { return o.ID != o.Group()+".create" }) {
+			if err := record.LockMany(ctx, tx); err != nil {
+				return Batch{}, err
 			}
 		}
 		var done Batch
@@ -61,9 +68,9 @@ func batchOp(e *record.Engine) *op.Operation {
 
 // stepOperation returns the operation that a step names, by its id or its MCP name, if
 // it writes records and the caller may call it.
-func stepOperation(e *record.Engine, tx *handler.Tx, index int, name string) (*op.Operation, error) {
+func stepOperation(tx *handler.Tx, index int, name string) (*op.Operation, error) {
 	writes := func(o *op.Operation) bool {
-		k := e.Kind(o.Group())
+		k := record.Of(tx.Request).Kind(o.Group())
 		return k != nil && o.Kind == op.KindMutation && o.Scope == k.Module.Write()
 	}
 	if o := tx.Catalog.ByName(strings.ReplaceAll(name, ".", "_")); o != nil && writes(o) {
@@ -96,24 +103,37 @@ var placeholder = regexp.MustCompile(`^"\$(\d{1,3})\.((?:[a-z_]+_)?id)"$`)
 func (b Batch) resolve(prefix string, input schema.Args) (resolved schema.Args, problems []fault.FieldError) {
 	resolved = maps.Clone(input)
 	for name, value := range input {
-		var custom schema.Args
-		if name == "custom_fields" && prefix == "" && json.Unmarshal(value, &custom) == nil && custom != nil {
-			custom, found := b.resolve(name+".", custom)
-			resolved[name], problems = custom.JSON(), append(problems, found...)
-		}
-		match := placeholder.FindSubmatch(value)
-		if match == nil || prefix == "" && name != "id" && !strings.HasSuffix(name, "_id") {
-			continue
-		}
-		var result schema.Args
-		if i, _ := strconv.Atoi(string(match[1])); i < len(b.Results) && json.Unmarshal(b.Results[i], &result) == nil {
-			if resolved[name] = result[string(match[2])]; slices.Contains(resolved[name], '"') {
-				continue
+		var inner schema.Args
+		var items []json.RawMessage
+		switch {
+		case slices.Contains([]string{"custom_fields", "add", "remove"}, name) && json.Unmarshal(value, &inner) == nil && inner != nil:
+			inner, found := b.resolve(prefix+name+".", inner)
+			resolved[name], problems = inner.JSON(), append(problems, found...)
+		case strings.HasSuffix(name, "_ids") && json.Unmarshal(value, &items) == nil && items != nil:
+			for i := range items {
+				items[i] = b.fill(prefix+name, items[i], &problems)
 			}
+			resolved[name] = schema.Marshal(items)
+		case name == "id" || strings.HasSuffix(name, "_id") && name != "external_id" || prefix == "custom_fields.":
+			resolved[name] = b.fill(prefix+name, value, &problems)
 		}
-		problems = append(problems, fault.Field(prefix+name, "must refer to an id that an earlier step returned; steps count from 0"))
 	}
 	return resolved, problems
+}
+
+// fill returns the id that a value stands for if it is a placeholder, and otherwise the value.
+func (b Batch) fill(path string, value json.RawMessage, problems *[]fault.FieldError) json.RawMessage {
+	match := placeholder.FindSubmatch(value)
+	if match == nil {
+		return value
+	}
+	if i, _ := strconv.Atoi(string(match[1])); i < len(b.Results) {
+		if id := gjson.GetBytes(b.Results[i], string(match[2])); id.Type == gjson.String {
+			return json.RawMessage(id.Raw)
+		}
+	}
+	*problems = append(*problems, fault.Field(path, "must refer to an id that an earlier step returned; steps count from 0"))
+	return value
 }
 
 // within puts a step's field errors under its path.

@@ -4,20 +4,11 @@ package recordapi
 
 import (
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/search"
 )
 
-// Operations returns the module's operations. Search covers the engine's kinds
-// and any further sources.
-func Operations(e *record.Engine, more ...search.Source) []*op.Operation {
-	var sources []search.Source
-	for _, k := range e.Kinds() {
-		sources = append(sources, k.Source())
-	}
-	fields := customFields{e}
-	return []*op.Operation{
-		searchOp(append(sources, more...)), batchOp(e),
-		fields.createOp(), fields.listOp(), fields.updateOp(), fields.deleteOp(),
-	}
+// Operations returns the module's operations. Search covers every kind of record,
+// and the further sources.
+func Operations(more ...search.Source) []*op.Operation {
+	return []*op.Operation{searchOp(more), batchOp()}
 }

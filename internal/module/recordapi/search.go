@@ -8,6 +8,7 @@ import (
 
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/search"
 )
@@ -18,24 +19,28 @@ type searchInput struct {
 	handler.Paging
 }
 
-func searchOp(sources []search.Source) *op.Operation {
-	input := schema.For[searchInput]()
-	kinds := input.Lookup("kinds").Clone()
-	kinds.Items = kinds.Items.Clone()
-	for _, source := range sources {
-		kinds.Items.Enum = append(kinds.Items.Enum, source.Kind)
-	}
+func searchOp(more []search.Source) *op.Operation {
 	return handler.Query(op.Spec{
 		ID: "records.search", Summary: "Search every kind of record that you may read, newest first.",
 		Description: "It also finds files, by name or by text that a tool has read in them.",
 		Route:       "GET /v1/search", Example: `{"query":"ana ruiz"}`, Everyday: true,
 	}, func(ctx context.Context, r *handler.Request, in searchInput) (op.Page[search.Hit], error) {
-		permitted, err := permittedSources(r, sources, in.Kinds)
+		var sources []search.Source
+		for _, k := range record.Of(r).Kinds() {
+			sources = append(sources, k.Source())
+		}
+		permitted, err := permittedSources(r, append(sources, more...), in.Kinds)
 		if err != nil {
 			return op.Page[search.Hit]{}, err
 		}
 		return searchAll(ctx, r, permitted, in)
-	}).Reshape(input.Replacing(kinds), nil)
+	}).InputFor(func(c *op.Catalog, input *schema.Field) *schema.Field {
+		names := record.OfCatalog(c).Names()
+		for _, source := range more {
+			names = append(names, source.Kind)
+		}
+		return input.WithEnum("kinds", names)
+	})
 }
 
 // permittedSources leaves out what the caller may not read. It is an error to
@@ -82,6 +87,17 @@ func searchAll(ctx context.Context, r *handler.Request, sources []search.Source,
 	if len(page.Items) > in.Limit {
 		at.ID = age(page.Items[in.Limit-1].ID)
 		page.Items, page.NextCursor = page.Items[:in.Limit], at.String()
+	}
+	for _, source := range sources {
+		var hits []*search.Hit
+		for i := range page.Items {
+			if page.Items[i].Kind == source.Kind {
+				hits = append(hits, &page.Items[i])
+			}
+		}
+		if err := source.Explain(ctx, r, q, hits); err != nil {
+			return page, err
+		}
 	}
 	return page, nil
 }

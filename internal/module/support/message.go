@@ -2,6 +2,7 @@ package support
 
 import (
 	"context"
+	"errors"
 	"net/http"
 	"time"
 
@@ -11,6 +12,7 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/search"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
@@ -52,14 +54,56 @@ func postOp(tickets *record.Kind, verb, event, summary string) *op.Operation {
 		Example: `{"id":"` + tickets.ExampleID() + `","body":"The password has been reset."}`,
 		Errors:  []fault.Code{fault.ResourceNotFound},
 	}, func(ctx context.Context, tx *handler.Tx, in postInput) (Message, error) {
-		if _, err := tickets.In(tx).GetForUpdate(ctx, in.ID, 0); err != nil {
+		w := tickets.In(tx).Implicit()
+		ticket, err := w.GetForUpdate(ctx, in.ID, 0)
+		if err != nil {
 			return Message{}, err
 		}
 		m := Message{ID: ids.New("msg"), TicketID: in.ID, Type: verb, Body: in.Body, AccountID: tx.Caller.AccountID, CreatedAt: tx.Now}
-		tx.Record(handler.Change{Type: tickets.Noun + "." + event, SubjectID: in.ID, Guard: tickets.Op("messages"), After: schema.Marshal(m)})
-		return m, tx.DB.Exec(ctx, `INSERT INTO ticket_messages (workspace_id, ticket_id, id, type, body, account_id, created_at)
-			VALUES (:workspace, ?, ?, ?, ?, ?, ?)`, m.TicketID, m.ID, m.Type, m.Body, m.AccountID, m.CreatedAt)
+		if err := m.store(ctx, tx, event); err != nil || event != replied || string(ticket.Value("first_response_at")) != "null" {
+			return m, err
+		}
+		_, err = w.Update(ctx, ticket, record.ArgsOf(Ticket{FirstResponseAt: &tx.Now}))
+		return m, err
 	})
+}
+
+func (m Message) store(ctx context.Context, tx *handler.Tx, event string) error {
+	tx.Record(handler.Change{Type: "ticket." + event, SubjectID: m.TicketID, Guard: "tickets.messages", After: schema.Marshal(m)})
+	err := tx.DB.Exec(ctx, `INSERT INTO ticket_messages (workspace_id, ticket_id, id, type, body, account_id, created_at)
+		VALUES (:workspace, ?, ?, ?, ?, ?, ?)`, m.TicketID, m.ID, m.Type, m.Body, m.AccountID, m.CreatedAt)
+	if err != nil {
+		return err
+	}
+	return search.PutPart(ctx, tx.DB, m.TicketID, m.ID, m.Body)
+}
+
+// IndexMessages makes findable the messages of a release that did not index them.
+func IndexMessages(ctx context.Context, d *db.DB) error {
+	const unindexed = `FROM ticket_messages m WHERE NOT EXISTS (SELECT 1 FROM texts WHERE texts.workspace_id = m.workspace_id AND texts.id = m.ticket_id || '/' || m.id)`
+	workspaces, err := db.All(ctx, d.Global(), db.Column[string], `SELECT DISTINCT workspace_id `+unindexed)
+	for _, workspace := range workspaces {
+		for last, more := (Message{}), true; more && err == nil; {
+			err = d.Write(ctx, workspace, func(tx *db.Tx) error {
+				messages, err := db.All(ctx, tx.Handle, scanMessage, `SELECT `+messageColumns+` `+unindexed+`
+					AND workspace_id = :workspace AND (ticket_id, id) > (?, ?) ORDER BY ticket_id, id LIMIT 200`+tx.ForShare(), last.TicketID, last.ID)
+				for _, m := range messages {
+					err = errors.Join(err, search.PutPart(ctx, tx, m.TicketID, m.ID, m.Body))
+					tx.AfterCommit(func() { last = m })
+				}
+				more = len(messages) > 0
+				return err
+			})
+		}
+	}
+	return err
+}
+
+const messageColumns = `id, ticket_id, type, body, account_id, created_at`
+
+func scanMessage(row db.Scanner) (m Message, err error) {
+	err = row.Scan(&m.ID, &m.TicketID, &m.Type, &m.Body, &m.AccountID, &m.CreatedAt)
+	return m, err
 }
 
 type messagesInput struct {
@@ -74,17 +118,14 @@ func messagesOp(tickets *record.Kind) *op.Operation {
 		Route: "GET /v1/tickets/{id}/messages", Scope: op.Support.Read(), Shows: tickets.Op("get"),
 		Example: `{"id":"` + tickets.ExampleID() + `"}`, Errors: []fault.Code{fault.ResourceNotFound},
 	}, func(ctx context.Context, r *handler.Request, in messagesInput) (page op.Page[Message], err error) {
-		if _, err := tickets.Get(ctx, r.DB, in.ID); err != nil {
+		if _, err := tickets.For(r).Get(ctx, r.DB, in.ID); err != nil {
 			return page, err
 		}
 		listing := handler.Listing[Message]{
-			Select: `SELECT id, ticket_id, type, body, account_id, created_at FROM ticket_messages WHERE workspace_id = :workspace AND ticket_id = ?`,
+			Select: `SELECT ` + messageColumns + ` FROM ticket_messages WHERE workspace_id = :workspace AND ticket_id = ?`,
 			Args:   []any{in.ID},
-			Scan: func(row db.Scanner) (m Message, err error) {
-				err = row.Scan(&m.ID, &m.TicketID, &m.Type, &m.Body, &m.AccountID, &m.CreatedAt)
-				return m, err
-			},
-			ID: func(m Message) string { return m.ID },
+			Scan:   scanMessage,
+			ID:     func(m Message) string { return m.ID },
 		}
 		if in.Type != "" {
 			listing.Where(`type = ?`, in.Type)

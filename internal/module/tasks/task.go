@@ -10,9 +10,9 @@ import (
 
 // A Task is something to do.
 type Task struct {
-	Title      string     `json:"title" is:"required,max=500" record:"search" doc:"What to do."`
-	Status     string     `json:"status" is:"enum=open|in_progress|done|cancelled,default=open" doc:"How far it has come."`
-	DueAt      *time.Time `json:"due_at" doc:"When it is due."`
+	Title      string     `json:"title" is:"required,max=500" record:"indexed,search" doc:"What to do."`
+	Status     string     `json:"status" is:"enum=open|in_progress|done|cancelled,default=open" record:"indexed" doc:"How far it has come."`
+	DueAt      *time.Time `json:"due_at" record:"indexed" doc:"When it is due."`
 	AssigneeID string     `json:"assignee_id" is:"max=100" record:"ref=accounts" doc:"The account in charge."`
 	RecordID   string     `json:"record_id" is:"max=100" record:"ref=*" doc:"The record that it is about, of any kind."`
 	Notes      string     `json:"notes" is:"format=text,max=50000" record:"search" doc:"Free text."`
@@ -21,9 +21,9 @@ type Task struct {
 
 // Tasks declares the kind.
 func Tasks() *record.Kind {
-	return record.Declare[Task](record.Spec{
+	return record.Declare(record.Spec{
 		Name: "tasks", Noun: "task", Prefix: "task", Module: op.Tasks, About: "something to do",
 		Example:  `{"title":"Send the proposal","due_at":"2025-05-01T09:00:00Z"}`,
 		Everyday: []string{"create", "list", "update"},
-	}, nil)
+	}, record.Rules[Task]{})
 }

@@ -1,8 +1,12 @@
 package transfer
 
 import (
+	"cmp"
 	"context"
+	"errors"
 	"maps"
+	"slices"
+	"strings"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
@@ -44,7 +48,8 @@ func (c *chunk) add(ctx context.Context, row tabular.Row) error {
 				c.explain(d, field)
 			}
 		case e.Code == fault.Conflict:
-			c.explain(d, fault.FieldError{Field: c.kind.Key, Message: e.Message})
+			key, _ := errors.AsType[record.KeyError](err)
+			c.explain(d, fault.FieldError{Field: cmp.Or(string(key), c.kind.Key, c.kind.Title), Message: e.Message})
 		default:
 			return err
 		}
@@ -59,7 +64,7 @@ func (c *chunk) add(ctx context.Context, row tabular.Row) error {
 }
 
 // store finds the record that a row is about, and writes it. That is the one
-// with the row's id, or else its natural key, or else the one that the same row
+// with the row's id, or else one of its keys, or else the one that the same row
 // became in an earlier import.
 func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 	var (
@@ -67,7 +72,7 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 		digest string
 		err    error
 	)
-	if id := d.text(idField); c.engine.KindOf(id) == c.kind && ids.Valid(id) {
+	if id := d.text(idField); ids.Prefix(id) == c.kind.Prefix && ids.Valid(id) {
 		digest = digestOf(c.kind, "id", id)
 		if stored, err = c.byID(ctx, d, digest); err != nil || len(d.problems) > 0 {
 			return "", err
@@ -78,7 +83,7 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 	if stored != nil {
 		return c.revise(ctx, d, stored)
 	}
-	if digest == "" && d.text(c.kind.Key) == "" {
+	if digest == "" && !slices.ContainsFunc(c.keys, func(path string) bool { return d.values[path] != nil }) {
 		digest = digestOf(c.kind, "row", string(d.args().JSON()))
 		if stored, err = c.claim(ctx, digest); stored != nil || err != nil {
 			return record.Unchanged, err
@@ -102,7 +107,7 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 	return outcome, err
 }
 
-// complete prepares a row whose natural key matches no record. It may be about a
+// complete prepares a row whose keys match no record. It may be about a
 // record that is so far only a name, or have no name of its own.
 func (c *chunk) complete(ctx context.Context, d *draft) (unnamed bool, err error) {
 	namePath := c.targets[0].path
@@ -110,19 +115,21 @@ func (c *chunk) complete(ctx context.Context, d *draft) (unnamed bool, err error
 	if name != "" && !c.profile.Implied {
 		return false, nil
 	}
-	if matched, err := c.writer.Match(ctx, d.text(c.kind.Key)); matched != nil || err != nil {
-		return false, err
+	for _, path := range c.keys {
+		if matched, err := c.writer.Match(ctx, path, d.text(path)); matched != nil || err != nil {
+			return false, err
+		}
 	}
 	if name != "" {
 		r, err := c.recall(ctx, c.kind, nameDigest(c.kind, name))
-		if r != nil && r.Version() == 1 {
+		if r != nil && r.Version() == 1 && (string(r.Value(externalID)) == "null" || d.values[externalID] == nil) {
 			d.values[idField] = r.ID()
 		}
 		return false, err
 	}
 	for _, path := range c.profile.NameFrom {
-		if text := d.text(path); text != "" && !ids.Valid(text) {
-			d.set(namePath, text, d.origins[path][0])
+		if text := d.text(path); text != "" && !ids.Valid(text) && (d.mentions[c.target(path)] == nil || !d.mentions[c.target(path)][0].holdsIDs) {
+			d.set(namePath, firstLine(text), d.origins[path][0])
 			return true, nil
 		}
 	}
@@ -155,11 +162,21 @@ func (c *chunk) vet(ctx context.Context, d *draft, implied []*target) error {
 	rest := draft{values: maps.Clone(d.values)}
 	for _, t := range implied {
 		delete(rest.values, t.path)
-		name := t.kinds[0].Fields[0]
-		if _, problems := name.Check(t.path, schema.Marshal(d.text(t.path)), schema.Lenient); len(problems) > 0 {
+		m := c.toImply(d, t)
+		if _, problems := m.directory.kinds[0].Fields[0].Check(t.path, schema.Marshal(m.text), schema.Lenient); len(problems) > 0 {
 			return fault.InvalidFields(problems...)
 		}
 	}
 	_, err := c.writer.Check(ctx, rest.args())
 	return err
+}
+
+// firstLine returns the start of a text, short enough for a name.
+func firstLine(text string) string {
+	const longest = 320
+	line, _, _ := strings.Cut(strings.TrimSpace(text), "\n")
+	if runes := []rune(line); len(runes) > longest {
+		return string(runes[:longest]) + "…"
+	}
+	return strings.TrimSpace(line)
 }

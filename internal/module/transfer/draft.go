@@ -8,11 +8,16 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
+	"github.com/bureauhq/bureau/internal/lib/eml"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
-// A draft is a row read as a record's values, with references still as written.
+// A draft is a row read as a record's values, with references still as written: mentions has
+// each way in which the row names what a target refers to, best first.
 type draft struct {
 	row tabular.Row
 	// values holds text, a list of texts, a json.Number or a bool for each path.
@@ -22,6 +27,9 @@ type draft struct {
 	// unused lists the columns whose value had no place in this row.
 	unused   []int
 	problems []Problem
+	mentions map[*target][]mention
+	// dropped holds the values that were left out without failing the row.
+	dropped []Dropped
 }
 
 func (d *draft) text(path string) string {
@@ -64,19 +72,36 @@ func (p *plan) read(row tabular.Row, storedCurrency string) *draft {
 	for _, t := range p.targets {
 		for _, s := range t.sources {
 			switch cell := row.Cells[s.at]; {
-			case cell.Blank():
+			case cell.Blank(), s.only != nil && !slices.Contains(s.only, tabular.Trim(cell.Text)):
 			case s.alternative != 0 && s.alternative != alternative:
 				d.unused = append(d.unused, s.at)
 			default:
-				if err := p.take(d, t, s, cell); err != nil {
+				if err := p.take(d, t, s, cell); err != nil && t.carried {
+					d.dropped = append(d.dropped, Dropped{Column: s.Name, Reason: "It " + err.Error() + "."})
+				} else if err != nil {
 					p.refuse(d, t.path, s.at, err.Error())
 				}
 			}
 		}
 	}
 	p.joinName(d)
-	p.readAmount(d, storedCurrency)
+	p.keepForeignID(d)
+	for _, t := range p.targets {
+		p.readAmount(d, t.path, storedCurrency)
+	}
 	return d
+}
+
+// minForeignID is the length below which another program's id may be just a row's
+// number, which the next file has too.
+const minForeignID = 10
+
+// keepForeignID makes another program's id the external one.
+func (p *plan) keepForeignID(d *draft) {
+	if id := d.text(idField); len(id) >= minForeignID && !ids.Valid(id) && d.values[externalID] == nil {
+		d.set(externalID, id, d.origins[idField][0])
+		delete(d.values, idField)
+	}
 }
 
 // refuse notes a bad value. The complaint reads on from "This value".
@@ -99,25 +124,37 @@ func (p *plan) alternativeOf(row tabular.Row) (first int) {
 }
 
 var (
-	errBroken = errors.New("is a spreadsheet's error, or a formula with no saved result")
-	errNested = errors.New("must be text, or a list of texts where the field is a list")
+	errBroken   = errors.New("is a spreadsheet's error, or a formula with no saved result")
+	errDoubtful = errors.New("may have its day or its month first; give date_order")
+	errNested   = errors.New("must be text, or a list of texts where the field is a list")
 )
 
 // take adds one cell to what the draft has for a target.
 func (p *plan) take(d *draft, t *target, s source, cell tabular.Cell) error {
 	earlier, has := d.values[t.path]
+	if s.isHTML && strings.HasPrefix(tabular.Trim(cell.Text), "<") {
+		cell.Text = strings.TrimSpace(eml.PlainText(cell.Text))
+	}
+	if replaced := p.replace(t, cell.Text); replaced == "" {
+		return nil
+	} else if replaced != cell.Text {
+		cell = tabular.Cell{Text: replaced}
+	}
 	switch {
 	case cell.Type == tabular.Broken:
 		return errBroken
+	case t.isReference() && (cell.Type != tabular.Nested || t.isList()):
+		p.takeMentions(d, t, s, cell)
 	case t.isList():
 		return p.takeItems(d, t, s, cell)
 	case cell.Type == tabular.Nested:
 		return errNested
 	case has && t.field.Format == schema.Text:
 		d.values[t.path] = earlier.(string) + "\n" + cell.Text
+	case has && t.sources[0].only != nil: // it is outranked
 	case has:
 		d.unused = append(d.unused, s.at)
-	case t.path == amountField:
+	case t.isMoney():
 		d.set(t.path, s, s.at) // to be read once the currency is known
 	default:
 		value, err := p.scalar(t.field, s, cell)
@@ -131,6 +168,8 @@ func (p *plan) take(d *draft, t *target, s source, cell tabular.Cell) error {
 
 func (p *plan) scalar(field *schema.Field, s source, cell tabular.Cell) (any, error) {
 	switch {
+	case field.Format == schema.DateTime && s.AskDates() != nil:
+		return nil, errDoubtful
 	case field.Type == schema.Boolean:
 		return cell.Boolean()
 	case field.Type == schema.Number || field.Type == schema.Integer:
@@ -176,26 +215,42 @@ func tidy(field *schema.Field, text string) string {
 // googleSeparator stands between the values that Google puts in one cell.
 const googleSeparator = ":::"
 
+// splitItems reads a JSON list, or parts a text at the first of the separators that
+// it has. It returns nil for JSON of another form.
+func splitItems(cell tabular.Cell, separators ...string) (items []string) {
+	text := tabular.Trim(cell.Text)
+	if list := gjson.Parse(text); strings.HasPrefix(text, "[") && gjson.Valid(text) {
+		items = []string{}
+		for _, item := range list.Array() {
+			if item.Type == gjson.JSON {
+				return nil
+			}
+			items = append(items, item.String())
+		}
+		return items
+	} else if cell.Type == tabular.Nested {
+		return nil
+	}
+	at := slices.IndexFunc(separators, func(separator string) bool { return strings.Contains(text, separator) })
+	return strings.Split(text, separators[max(0, at)])
+}
+
 func (p *plan) takeItems(d *draft, t *target, s source, cell tabular.Cell) error {
 	path, field := t.path, t.field.Items
 	if t.overflow != "" {
 		path, field = t.overflow, t.field
 	}
-	var items []string
-	if text := tabular.Trim(cell.Text); !strings.HasPrefix(text, "[") || json.Unmarshal([]byte(text), &items) != nil {
-		if cell.Type == tabular.Nested {
-			return errNested
-		}
-		separators := []string{googleSeparator, ";", ","}
-		if t.overflow != "" && field.Format != schema.Email {
-			separators = separators[:1] // a phone number may hold the others
-		}
-		at := slices.IndexFunc(separators, func(separator string) bool { return strings.Contains(text, separator) })
-		items = strings.Split(text, separators[max(0, at)])
+	separators := []string{googleSeparator, ";", ","}
+	if t.overflow != "" && field.Format != schema.Email {
+		separators = separators[:1] // a phone number may hold the others
+	}
+	items := splitItems(cell, separators...)
+	if items == nil {
+		return errNested
 	}
 	for _, item := range items {
 		have, _ := d.values[path].([]string)
-		switch item = tidy(field, item); {
+		switch item = tidy(field, p.replace(t, item)); {
 		case item == "" || slices.Contains(p.profile.Noise, item):
 		case t.overflow != "" && d.values[t.path] == nil:
 			d.set(t.path, item, s.at)

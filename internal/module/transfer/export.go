@@ -5,6 +5,7 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"net/http"
 	"slices"
 	"strconv"
 	"strings"
@@ -21,18 +22,19 @@ import (
 type exportInput struct {
 	Format tabular.Format `json:"format" is:"enum=csv|xlsx|jsonl,default=csv" doc:"The format to write."`
 	record.Selection
+	record.View
 }
 
 func exportOp(k *record.Kind) *op.Operation {
 	return handler.Query(op.Spec{
-		ID: k.Op("export"), Route: "GET /v1/" + k.Name + "/export", Scope: k.Module.Read(),
+		ID: k.Op("export"), Route: k.Route(http.MethodGet, "/export"), Scope: k.Module.Read(),
 		Summary:     "Export " + k.Name + " as CSV, XLSX or JSON Lines.",
-		Description: "It takes the filters of " + k.Op("list") + ", and answers with the content itself, which can be edited and imported. For a link to download, use records.export_url.",
+		Description: "It takes the filters of " + k.Op("list") + ", and answers with the content itself, which can be edited and imported. In a table, expand puts a reference's name beside its id. For a link to download, use records.export_url.",
 		Example:     `{"format":"csv","filter":["created_at:gte:2025-05-01"]}`,
 		Errors:      []fault.Code{fault.LimitExceeded},
 		Streams:     []string{tabular.CSV.MIME(), tabular.XLSX.MIME(), tabular.JSONLines.MIME()},
 	}, func(ctx context.Context, r *handler.Request, in exportInput) (*op.Stream, error) {
-		x, err := newExporter(ctx, r, k, in)
+		x, err := newExporter(ctx, r, k.For(r), in)
 		if err != nil {
 			return nil, err
 		}
@@ -53,8 +55,11 @@ func exportOp(k *record.Kind) *op.Operation {
 type exporter struct {
 	exportInput
 	kind *record.Kind
-	db   db.Handle
-	// columns are the kind's fields, with each custom one named by its path.
+	// request is a copy, since the stream outlives the call.
+	request *handler.Request
+	shape   *record.Shape
+	// columns are the kind's fields, with each custom one named by its path, and the
+	// names of the records that references lead to.
 	columns []*schema.Field
 }
 
@@ -62,40 +67,41 @@ func newExporter(ctx context.Context, r *handler.Request, k *record.Kind, in exp
 	if err := r.Permit(k.Op("get")); err != nil {
 		return nil, err
 	}
-	x := &exporter{kind: k, db: r.DB, exportInput: in}
+	x := &exporter{kind: k, request: new(*r), exportInput: in}
 	return x, x.prepare(ctx)
 }
 
 // prepare finds the columns, and all that can be refused before the first byte.
 func (x *exporter) prepare(ctx context.Context) error {
-	from, args, err := x.kind.Where(ctx, x.db, x.Selection)
+	from, args, err := x.kind.Where(ctx, x.request, x.Selection)
 	if err != nil {
 		return err
 	}
-	custom, err := x.kind.CustomFields(ctx, x.db)
-	if err != nil {
+	if x.shape, err = x.kind.Shape(x.request, x.View); err != nil {
 		return err
+	}
+	if x.Format != tabular.JSONLines && slices.ContainsFunc(x.shape.Expanded, (*record.Expansion).Nested) {
+		return fault.InvalidFields(fault.Field("format", "must be jsonl to show more of a related record than its name"))
 	}
 	tooLong := []string{`FALSE`}
-	for _, field := range x.kind.Output.Fields {
-		if field.Name != customFields {
+	for _, field := range x.fields() {
+		if x.shape.Shows(field.Name) {
 			x.columns = append(x.columns, field)
 			if field.Type == schema.String && field.Max != nil && *field.Max > tabular.MaxSheetCell {
-				tooLong = append(tooLong, `length(`+field.Name+`) > `+strconv.Itoa(tabular.MaxSheetCell))
+				tooLong = append(tooLong, `length(`+x.kind.SQL(x.request.DB.Dialect(), field.Name)+`) > `+strconv.Itoa(tabular.MaxSheetCell))
 			}
-			continue
 		}
-		for _, f := range custom {
-			column := f.Schema()
-			column.Name = customFields + "." + f.Name
-			x.columns = append(x.columns, column)
+		for _, e := range x.shape.Expanded {
+			if e.Path == field.Name {
+				x.columns = append(x.columns, &schema.Field{Name: e.Name})
+			}
 		}
 	}
 	if x.Format != tabular.XLSX {
 		return nil
 	}
 	var rows, long int
-	if err := x.db.Row(ctx, `SELECT count(*), count(CASE WHEN `+strings.Join(tooLong, ` OR `)+` THEN 1 END)`+from, args...).Scan(&rows, &long); err != nil {
+	if err := x.request.DB.Row(ctx, `SELECT count(*), count(CASE WHEN `+strings.Join(tooLong, ` OR `)+` THEN 1 END)`+from, args...).Scan(&rows, &long); err != nil {
 		return err
 	}
 	if rows > tabular.MaxSheetRows || long > 0 {
@@ -103,6 +109,40 @@ func (x *exporter) prepare(ctx context.Context) error {
 			x.kind.Name, tabular.MaxSheetRows, tabular.MaxSheetCell).WithRemediation("Export as csv or jsonl, or narrow the filter.")
 	}
 	return nil
+}
+
+// fields returns the kind's. Added ones come last, so that no column changes its place.
+func (x *exporter) fields() (fields []*schema.Field) {
+	var later []*schema.Field
+	for _, field := range x.kind.Output.Fields {
+		switch {
+		case field.Name == customFields:
+			fields = append(fields, x.kind.Custom()...)
+		case field.Name == externalID || slices.Contains(x.kind.Added, field.Name):
+			later = append(later, field)
+		default:
+			fields = append(fields, field)
+		}
+	}
+	return append(fields, later...)
+}
+
+// exportPage is how many records share the queries for what they refer to.
+const exportPage = 500
+
+// pages calls fn with the JSON of the records, some at a time.
+func (x *exporter) pages(ctx context.Context, fn func([]json.RawMessage) error) error {
+	var page []json.RawMessage
+	err := x.kind.Walk(ctx, x.request, x.Selection, func(r *record.Record) (err error) {
+		if page = append(page, r.JSON()); len(page) == exportPage {
+			page, err = nil, fn(page)
+		}
+		return err
+	})
+	if err != nil {
+		return err
+	}
+	return fn(page)
 }
 
 func (x *exporter) write(ctx context.Context, out io.Writer) error {
@@ -120,12 +160,17 @@ func (x *exporter) write(ctx context.Context, out io.Writer) error {
 		return err
 	}
 	cells := make([]tabular.Cell, len(x.columns))
-	err = x.kind.Walk(ctx, x.db, x.Selection, func(r *record.Record) error {
-		values := valuesOf(r)
-		for i, column := range x.columns {
-			cells[i] = cellOf(column, values[column.Name])
+	err = x.pages(ctx, func(page []json.RawMessage) error {
+		rows, err := x.rows(ctx, page)
+		for _, values := range rows {
+			for i, column := range x.columns {
+				cells[i] = cellOf(column, values[column.Name])
+			}
+			if err := w.Write(cells); err != nil {
+				return err
+			}
 		}
-		return w.Write(cells)
+		return err
 	})
 	if err != nil {
 		return err
@@ -133,11 +178,43 @@ func (x *exporter) write(ctx context.Context, out io.Writer) error {
 	return w.Close()
 }
 
+// rows returns the values of some records by path, with the names of what they refer to.
+func (x *exporter) rows(ctx context.Context, page []json.RawMessage) (rows []schema.Args, _ error) {
+	var named []string
+	for _, data := range page {
+		rows = append(rows, valuesOf(data))
+		for _, e := range x.shape.Expanded {
+			named = append(named, e.Named(data)...)
+		}
+	}
+	labels, err := x.kind.Engine().Labels(ctx, x.request, named)
+	if err != nil {
+		return nil, err
+	}
+	for i, data := range page {
+		for _, e := range x.shape.Expanded {
+			var names []string
+			for _, id := range e.Named(data) {
+				names = append(names, labels[id])
+			}
+			rows[i][e.Name] = schema.Marshal(strings.Join(names, "; "))
+		}
+	}
+	return rows, nil
+}
+
 func (x *exporter) writeLines(ctx context.Context, out io.Writer) error {
 	w := bufio.NewWriterSize(out, 64<<10)
-	err := x.kind.Walk(ctx, x.db, x.Selection, func(r *record.Record) error {
-		_, err := w.Write(append(r.JSON(), '\n'))
-		return err
+	err := x.pages(ctx, func(page []json.RawMessage) error {
+		if err := x.shape.Apply(ctx, x.request, page); err != nil {
+			return err
+		}
+		for _, data := range page {
+			if _, err := w.Write(append(data, '\n')); err != nil {
+				return err
+			}
+		}
+		return nil
 	})
 	if err != nil {
 		return err
@@ -147,9 +224,9 @@ func (x *exporter) writeLines(ctx context.Context, out io.Writer) error {
 
 // valuesOf returns a record's values by path. The JSON is the engine's own, so
 // here and in [cellOf] it cannot fail to decode.
-func valuesOf(r *record.Record) schema.Args {
+func valuesOf(data json.RawMessage) schema.Args {
 	var values, custom schema.Args
-	_ = json.Unmarshal(r.JSON(), &values)
+	_ = json.Unmarshal(data, &values)
 	_ = json.Unmarshal(values[customFields], &custom)
 	for name, value := range custom {
 		values[customFields+"."+name] = value
@@ -182,8 +259,7 @@ func cellOf(field *schema.Field, value json.RawMessage) tabular.Cell {
 
 // listText writes a list as people do, or as JSON where that would not read back.
 func listText(value json.RawMessage) string {
-	var items []string
-	_ = json.Unmarshal(value, &items)
+	items := splitItems(tabular.Cell{Text: string(value)})
 	if slices.ContainsFunc(items, func(item string) bool {
 		return strings.ContainsAny(item, ";,[") || strings.Contains(item, googleSeparator)
 	}) {

@@ -4,14 +4,15 @@ import (
 	"cmp"
 	"context"
 	"hash/maphash"
+	"net/http"
 	"slices"
+	"strings"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
-	"github.com/bureauhq/bureau/internal/schema"
 )
 
 const (
@@ -25,47 +26,44 @@ const (
 type importInput struct {
 	Input       op.File           `json:"input" is:"required" doc:"A CSV, TSV, XLSX, XLS, ODS, JSON, JSON Lines, Markdown or vCard file."`
 	Mapping     map[string]string `json:"mapping" is:"max=2000" doc:"Column name to field, or to 'skip', such as {\"Kunde\": \"name\"}. Other columns are mapped by their headings."`
+	Values      map[string]string `json:"values" is:"max=2000" doc:"A value of a choice, owner or reference to what it means, or to 'skip': {\"Closed Won\": \"won\"}. A dry run proposes some."`
+	AddChoices  bool              `json:"add_choices" doc:"Add the stages and choices that the file has and the kind lacks."`
+	AddFields   bool              `json:"add_fields" doc:"Add a field for each column that no field takes."`
+	Strict      bool              `json:"strict" doc:"Fail if any row does. The good rows are still kept."`
 	TimeZone    string            `json:"time_zone" is:"max=100" doc:"The zone of times that name none, such as Europe/Berlin. Default: the workspace's."`
 	Currency    string            `json:"currency" is:"min=3,max=3" doc:"The currency of amounts that name none. Default: the workspace's."`
 	MaxProblems int               `json:"max_problems" is:"min=1,max=10000,default=100" doc:"The most problems to list. All failed rows are counted."`
 	tabular.Options
 }
 
-func importOp(e *record.Engine, k *record.Kind, profiles map[string]Profile) *op.Operation {
-	matching := "its id"
-	if k.Key != "" {
-		matching += " or " + k.Key
-	}
-	input := schema.For[importInput]().Clone()
-	if k.Output.Lookup(amountField) == nil {
-		input.Fields = slices.DeleteFunc(input.Fields, func(f *schema.Field) bool { return f.Name == currencyField })
-	}
+func importOp(k *record.Kind, profiles Profiles) *op.Operation {
 	return handler.Job(op.Spec{
-		ID: k.Op("import"), Route: "POST /v1/" + k.Name + "/import", Scope: k.Module.Write(),
+		ID: k.Op("import"), Route: k.Route(http.MethodPost, "/import"), Scope: k.Module.Write(),
 		Summary: "Import " + k.Name + " from a spreadsheet or other table.",
-		Description: "A row updates the " + k.Noun + " with " + matching + ", or creates one; blank cells change nothing, and importing a file again adds nothing. " +
-			"References may be ids, names, emails or domains. Good rows are kept when others fail: result.info has the counts, " +
+		Description: "A row updates the " + k.Noun + " with its id or " + strings.Join(k.Keys(), " or ") + ", or creates one; blank cells change nothing, and importing a file again adds nothing. " +
+			"References may be ids, external ids, names, emails or domains. Good rows are kept when others fail: result.info has the counts, " +
 			"each problem with its line, column and value, and the columns that no field took. Try dry_run first.",
-		Example:     `{"input":"file_01jf3m8x5e9v7q2r4t6y8b0c1d","mapping":{"Bezeichnung":"` + k.Fields[0].Name + `"}}`,
+		Example:     `{"input":"file_01jf3m8x5e9v7q2r4t6y8b0c1d","mapping":{"Bezeichnung":"` + k.Title + `"}}`,
 		Errors:      []fault.Code{fault.InvalidInput, fault.LimitExceeded},
 		Destructive: !k.AppendOnly,
 		Everyday:    slices.Contains(k.Everyday, "import"),
 	}, func(ctx context.Context, work handler.Work, in importInput) (Report, error) {
-		im := &importer{engine: e, profiles: profiles, work: work, dryRun: work.Request().Options.DryRun, maxProblems: in.MaxProblems}
-		return im.run(ctx, k, in)
-	}).Reshape(input, nil)
+		im := &importer{profiles: profiles, work: work, dryRun: work.Request().Options.DryRun, maxProblems: in.MaxProblems}
+		return im.run(ctx, k.For(work.Request()), in)
+	})
 }
 
 // An importer is one attempt at an import.
 type importer struct {
 	*plan
-	engine      *record.Engine
-	profiles    map[string]Profile
+	profiles    Profiles
 	work        handler.Work
 	dryRun      bool
 	maxProblems int
 
-	directories map[*target]directory
+	// define makes the import's additions to its kind, which each chunk of a dry run needs anew.
+	define func(context.Context, *handler.Tx) error
+	advice Advice
 	// seen holds the first row with each id or natural key, by its hash.
 	seen map[uint64]sighting
 	seed maphash.Seed
@@ -78,10 +76,6 @@ func (im *importer) run(ctx context.Context, k *record.Kind, in importInput) (Re
 	if !known {
 		return Report{}, fault.InvalidParam("time_zone", "must name a time zone, such as Europe/Berlin or UTC")
 	}
-	custom, err := k.CustomFields(ctx, r.DB)
-	if err != nil {
-		return Report{}, err
-	}
 	in.Flatten = true
 	t, err := tabular.Open(ctx, in.Input.Path, in.Input.Name, in.Options)
 	if err != nil {
@@ -92,26 +86,83 @@ func (im *importer) run(ctx context.Context, k *record.Kind, in importInput) (Re
 		return Report{}, fault.Newf(fault.LimitExceeded, "'%s' has %d rows, and an import takes at most %d.", in.Input.Name, t.Count, MaxRows).
 			WithRemediation("Split the file, and import each part.")
 	}
-	profile, ok := im.profiles[k.Name]
-	if !ok {
-		profile = plainProfile(k)
+	im.plan = &plan{profile: im.profiles.of(k), table: t, zone: zone, currency: cmp.Or(in.Currency, r.Caller.Workspace.Currency), values: map[string]string{}}
+	for value, meant := range in.Values {
+		im.values[valueKey(value)] = meant
 	}
-	im.plan = &plan{kind: k, profile: profile, table: t, targets: targetsOf(im.engine, k, profile, custom), stamps: stamps{}, zone: zone, currency: cmp.Or(in.Currency, r.Caller.Workspace.Currency)}
 	im.seen, im.seed = map[uint64]sighting{}, maphash.MakeSeed()
 	im.done = checkpoint{Counts: Counts{Problems: []Problem{}}, Unused: make([]int, len(t.Columns))}
-	if err := im.assign(in.Mapping); err != nil {
-		return Report{}, err
-	}
 	if err := im.work.Resume(&im.done); err != nil {
 		return Report{}, err
 	}
-	if err := im.loadDirectories(ctx, r); err != nil {
+	if err := im.prepare(ctx, k, in); err != nil {
 		return Report{}, err
 	}
+	im.warnOfUnits()
 	if err := im.importRows(ctx); err != nil {
 		return Report{}, err
 	}
-	return im.report(im.done, im.dryRun), nil
+	if in.Strict && im.done.Failed > 0 {
+		return Report{}, im.done.refusal(r)
+	}
+	return im.report(im.done, im.advice, im.dryRun), nil
+}
+
+// settle makes the plan that of a kind, to which some fields have been added.
+func (im *importer) settle(ctx context.Context, k *record.Kind, mapping map[string]string, added []NewField) error {
+	im.kind, im.keys, im.targets, im.stamps = k, k.Keys(), targetsOf(k, im.profile), stamps{}
+	if err := im.assign(mapping, added); err != nil {
+		return err
+	}
+	return im.loadDirectories(ctx, im.work.Request())
+}
+
+// prepare settles the plan, finds what the kind lacks, and adds that if it is wanted.
+func (im *importer) prepare(ctx context.Context, k *record.Kind, in importInput) (err error) {
+	if err := im.settle(ctx, k, in.Mapping, nil); err != nil || !im.dryRun && !in.AddChoices && !in.AddFields {
+		return err
+	}
+	chosen, _ := im.plan.resolve(in.Mapping) // settle has passed it
+	if im.advice.UnknownValues, err = im.unknownValues(); err != nil {
+		return err
+	}
+	var more additions
+	if im.advice.ProposedFields = im.missingFields(chosen); in.AddFields {
+		more.fields, im.advice.ProposedFields = im.advice.ProposedFields, nil
+	}
+	if in.AddChoices {
+		more.choices = im.missingChoices(im.advice.UnknownValues)
+	}
+	if len(more.fields)+len(more.choices) > 0 {
+		if err := im.extend(ctx, more, in.Mapping); err != nil {
+			return err
+		}
+	}
+	if in.AddChoices {
+		im.advice.UnknownValues, err = im.unknownValues()
+	}
+	im.advice.ProposedValues = proposal(im.advice.UnknownValues)
+	return err
+}
+
+// extend makes additions to the kind, and settles the plan again.
+func (im *importer) extend(ctx context.Context, more additions, mapping map[string]string) error {
+	before, extended := *im.plan, im.kind
+	define := func(ctx context.Context, tx *handler.Tx) error { return more.apply(ctx, tx, &before) }
+	err := im.work.Commit(ctx, func(tx *handler.Tx) (any, error) {
+		err := define(ctx, tx)
+		extended = im.kind.In(tx).Kind()
+		return im.done, err
+	})
+	if err != nil {
+		return err
+	}
+	if im.dryRun {
+		im.define = define
+	}
+	im.advice.AddedChoices = more.choices
+	im.advice.AddedFields = slices.DeleteFunc(slices.Clone(more.fields), func(f NewField) bool { return before.target(f.Path) != nil })
+	return im.settle(ctx, extended, mapping, more.fields)
 }
 
 func (im *importer) importRows(ctx context.Context) error {
@@ -152,8 +203,14 @@ func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
 	var c *chunk
 	err := im.work.Commit(ctx, func(tx *handler.Tx) (any, error) {
 		// Imports take turns, so that two of one file add each row once.
-		if err := tx.DB.Lock(ctx, "import"); err != nil {
+		if err := record.LockMany(ctx, tx); err != nil {
 			return nil, err
+		}
+		if im.define != nil {
+			if err := im.define(ctx, tx); err != nil {
+				return nil, err
+			}
+			tx.Changes = nil // they have been shown once
 		}
 		c = &chunk{importer: im, tx: tx, writer: im.kind.In(tx), reached: im.done.clone(), implied: map[*candidates]string{}}
 		if err := c.relyOnReferences(ctx, rows); err != nil {
@@ -171,7 +228,7 @@ func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
 	}
 	if im.done = c.reached; !im.dryRun {
 		for name, id := range c.implied {
-			name.id, name.count = id, 1
+			name.id, name.count, name.by = id, 1, byName
 		}
 	}
 	return nil

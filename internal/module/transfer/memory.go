@@ -6,6 +6,7 @@ import (
 	"encoding/base64"
 	"errors"
 
+	"github.com/bureauhq/bureau/internal/purge"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -70,4 +71,9 @@ func (c *chunk) live(ctx context.Context, k *record.Kind, id string) (*record.Re
 		return nil, err
 	}
 	return r, nil
+}
+
+// Erase is a [purge.Eraser]. It forgets the rows that the records came from.
+func Erase(ctx context.Context, tx *db.Tx, p *purge.Purge) error {
+	return tx.Exec(ctx, `DELETE FROM imported_rows WHERE workspace_id = :workspace AND record_id `+tx.InList(), db.JSON(&p.IDs))
 }

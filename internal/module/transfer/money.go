@@ -22,36 +22,36 @@ func cutCurrency(heading string) (rest, unit string) {
 	return heading, ""
 }
 
-// readAmount turns the row's amount into minor units of its currency. Only a
-// column named amount_cents holds those already.
-func (p *plan) readAmount(d *draft, storedCurrency string) {
-	s, ok := d.values[amountField].(source)
+// readAmount turns the money at a path, if there is any, into minor units of the row's
+// currency. Only a column with the field's very name, such as amount_cents, holds those already.
+func (p *plan) readAmount(d *draft, path, storedCurrency string) {
+	s, ok := d.values[path].(source)
 	if !ok {
 		return
 	}
-	delete(d.values, amountField)
-	cell := d.row.Cells[s.at]
-	written := cmp.Or(currency.Code(d.text(currencyField)), d.text(currencyField))
+	delete(d.values, path)
+	cell, currencyPath := d.row.Cells[s.at], p.kind.CurrencyPath()
+	written := cmp.Or(currency.Code(d.text(currencyPath)), d.text(currencyPath))
 	code := strings.ToUpper(cmp.Or(written, currency.Code(cell.Unit()), currency.Code(s.unit), storedCurrency, p.currency))
 	decimals := currency.Decimals(code)
-	if fold(s.Heading) == fold(amountField) {
+	if strings.HasSuffix(fold(s.Heading), fold(strings.TrimPrefix(path, customFields))) {
 		decimals = 0
 	}
 	number, err := s.Amount(cell, decimals)
 	whole, fraction, _ := strings.Cut(number, ".")
 	switch unit := cmp.Or(cell.Unit(), s.unit); {
 	case err != nil:
-		p.refuse(d, amountField, s.at, err.Error())
+		p.refuse(d, path, s.at, err.Error())
 	case !currency.HasSign(code, unit) && !showsSignOf(code, cell):
-		p.refuse(d, amountField, s.at, fmt.Sprintf("is in '%s', which is not a sign of %s; add a currency column, or give 'currency'", unit, code))
+		p.refuse(d, path, s.at, fmt.Sprintf("is in '%s', which is not a sign of %s; add a currency column, or give 'currency'", unit, code))
 	case len(fraction) > decimals:
-		p.refuse(d, amountField, s.at, fmt.Sprintf("must have at most %d decimals, as an amount in %s in this column", decimals, code))
+		p.refuse(d, path, s.at, fmt.Sprintf("must have at most %d decimals, as an amount in %s in this column", decimals, code))
 	default:
 		digits, negative := strings.CutPrefix(whole+fraction+strings.Repeat("0", decimals-len(fraction)), "-")
 		if digits = cmp.Or(strings.TrimLeft(digits, "0"), "0"); negative {
 			digits = "-" + digits
 		}
-		d.values[amountField], d.values[currencyField] = json.Number(digits), code
+		d.values[path], d.values[currencyPath] = json.Number(digits), code
 	}
 }
 
@@ -70,7 +70,7 @@ func countsPercent(path string) bool {
 // warnOfUnits says what number fields make of a sheet's currencies and percentages.
 func (p *plan) warnOfUnits() {
 	for _, t := range p.targets {
-		if t.path == amountField || t.field.Type != schema.Number && t.field.Type != schema.Integer {
+		if t.isMoney() || t.field.Type != schema.Number && t.field.Type != schema.Integer {
 			continue
 		}
 		for _, s := range t.sources {

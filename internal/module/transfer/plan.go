@@ -3,6 +3,7 @@ package transfer
 import (
 	"cmp"
 	"maps"
+	"regexp"
 	"slices"
 	"strings"
 	"time"
@@ -11,6 +12,7 @@ import (
 	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/search"
 )
 
 // skipColumn, in a mapping, leaves a column out.
@@ -24,9 +26,15 @@ type plan struct {
 	table   *tabular.Table
 	targets []*target
 	stamps  stamps
-	zone    *time.Location
+	// keys are the paths of the kind's unique fields.
+	keys []string
+	zone *time.Location
 	// currency is that of amounts which name none.
 	currency string
+	// values holds what the caller has put in the place of cells, by [valueKey].
+	values map[string]string
+	// members are the workspace's, if a column names any.
+	members []record.Colleague
 }
 
 // A source is a column that fills a target.
@@ -39,6 +47,12 @@ type source struct {
 	alternative int
 	// unit is the currency that the heading names: Amount (EUR).
 	unit string
+	// only, if not nil, are the values that count; see [Override].
+	only []string
+	// A column of references may hold ids only, and several in a cell. Directory has what they mean.
+	holdsIDs, holdsMany bool
+	directory           *directory
+	isHTML              bool
 }
 
 func (p *plan) target(path string) *target {
@@ -51,8 +65,8 @@ func (p *plan) target(path string) *target {
 }
 
 // assign gives each target its columns: those of the mapping, or else those
-// whose headings it knows.
-func (p *plan) assign(mapping map[string]string) error {
+// whose headings it knows. Also holds further targets of some columns.
+func (p *plan) assign(mapping map[string]string, also []NewField) error {
 	given, err := p.resolve(mapping)
 	if err != nil {
 		return err
@@ -63,26 +77,54 @@ func (p *plan) assign(mapping map[string]string) error {
 		if !isGiven {
 			t = p.recognise(&s)
 		}
-		if t != nil && t.path == amountField {
-			_, s.unit = cutCurrency(column.Heading)
-		}
 		if t != nil {
-			t.sources = append(t.sources, s)
+			p.feed(t, s)
 		} else if !isGiven && (column.Name == versionStamp || column.Name == deletedStamp) {
 			p.stamps[column.Name] = at
+		}
+		for _, added := range also {
+			if other := p.target(added.Path); added.Column == column.Name && other != nil && other != t {
+				p.feed(other, source{Column: column, at: at, rank: -1})
+			}
 		}
 	}
 	for _, t := range p.targets {
 		slices.SortStableFunc(t.sources, func(a, b source) int { return a.rank - b.rank })
-		if len(t.sources) > 0 && !t.takesMany() {
-			best := t.sources[0]
+		if best := slices.IndexFunc(t.sources, func(s source) bool { return s.only == nil }); best >= 0 && !t.takesMany() {
+			best := t.sources[best]
 			t.sources = slices.DeleteFunc(t.sources, func(s source) bool {
 				return s.at != best.at && s.rank >= 0 && (s.alternative == 0 || best.rank < 0)
 			})
 		}
 	}
-	p.warnOfUnits()
 	return p.check()
+}
+
+// feed makes a column one of a target's, and reads from its heading how it is written.
+func (p *plan) feed(t *target, s source) {
+	words := search.Words(s.Heading)
+	if t.isMoney() {
+		_, s.unit = cutCurrency(s.Heading)
+	}
+	if t.isReference() {
+		s.holdsIDs = idHeading.MatchString(s.Heading) && !slices.Contains(t.names, fold(s.Heading))
+		s.holdsMany = t.isList() || s.holdsIDs || slices.Contains(words, "associated")
+		s.directory = newDirectory(t, words)
+	}
+	s.isHTML = slices.Contains(foldAll(p.profile.HTML...), p.unprefixed(fold(s.Heading))) || slices.Contains(foldAll(p.profile.HTML...), fold(s.Heading))
+	t.sources = append(t.sources, s)
+}
+
+var idHeading = regexp.MustCompile(`(?i:\bids?\b|_ids?$)|[a-z]Ids?$`)
+
+// unprefixed returns a folded heading without what its program calls one record.
+func (p *plan) unprefixed(heading string) string {
+	for _, called := range foldAll(append(slices.Clip(p.profile.Called), p.kind.Noun)...) {
+		if rest, ok := strings.CutPrefix(heading, called); ok && rest != "" {
+			return strings.TrimPrefix(rest, called) // Deal - Deal created
+		}
+	}
+	return heading
 }
 
 // resolve returns the target of each mapped column, or nil for one to skip.
@@ -120,7 +162,31 @@ func (p *plan) named(folded string) *target {
 // recognise returns the target that a column's heading means, and ranks it.
 func (p *plan) recognise(s *source) *target {
 	heading := fold(s.Heading)
-	if t := cmp.Or(p.target(s.Heading), p.named(heading)); t != nil {
+	bare := p.unprefixed(heading)
+	if bare == idField && heading != idField {
+		return p.target(externalID)
+	}
+	if t := p.target(s.Heading); t != nil {
+		s.rank = max(0, slices.Index(t.aliases, heading))
+		return t
+	} else if t := p.meaning(s, heading); t != nil {
+		return t
+	}
+	for _, override := range p.profile.Overrides {
+		if bare == fold(override.Heading) && bare != heading {
+			s.only, s.rank = override.Values, -2
+			return p.target(override.Path)
+		}
+	}
+	if t := p.meaning(s, bare); t != nil && bare != heading {
+		s.rank += 500
+		return t
+	}
+	return nil
+}
+
+func (p *plan) meaning(s *source, heading string) *target {
+	if t := p.named(heading); t != nil {
 		s.rank = max(0, slices.Index(t.aliases, heading))
 		return t
 	}
@@ -138,10 +204,11 @@ func (p *plan) recognise(s *source) *target {
 		spelling := heading
 		if t.isList() {
 			spelling = unnumbered
-		} else if t.path == amountField {
+		} else if t.isMoney() && bare != s.Heading {
 			spelling = fold(bare)
 		}
-		if s.rank = slices.Index(t.aliases, spelling); s.rank >= 0 {
+		if rank := slices.Index(t.aliases, spelling); rank >= 0 {
+			s.rank = rank
 			return t
 		}
 	}
@@ -153,7 +220,7 @@ func (p *plan) recognise(s *source) *target {
 func (p *plan) check() error {
 	identifies := false
 	for i, t := range p.targets {
-		if len(t.sources) > 0 && (i == 0 || t.isPart || t.path == idField || t.path == p.kind.Key || slices.Contains(p.profile.NameFrom, t.path)) {
+		if len(t.sources) > 0 && (i == 0 || p.kind.Own() && t.field.Required || t.isPart || t.path == idField || slices.Contains(p.keys, t.path) || slices.Contains(p.profile.NameFrom, t.path)) {
 			identifies = true
 		}
 		for _, s := range t.sources {
@@ -171,7 +238,9 @@ func (p *plan) check() error {
 
 func (t *target) question(s source) *fault.Error {
 	switch {
-	case t.path == amountField:
+	case t.carried: // a doubtful one is left out, with a warning
+		return nil
+	case t.isMoney():
 		return s.AskAmounts()
 	case t.field.Type == schema.Number || t.field.Type == schema.Integer:
 		return s.AskNumbers()

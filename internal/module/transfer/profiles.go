@@ -3,8 +3,6 @@ package transfer
 import (
 	"maps"
 	"strings"
-
-	"github.com/bureauhq/bureau/internal/record"
 )
 
 func list(headings string) []string { return strings.Split(headings, "|") }
@@ -12,22 +10,27 @@ func list(headings string) []string { return strings.Split(headings, "|") }
 // commonHeadings apply to every kind that has the field.
 func commonHeadings() map[string][]string {
 	return map[string][]string{
-		"email":       list("Email Address|E-mail - Value|E-Mail-Adresse|Mail|Primary Email|Work Email|Personal Email|Home Email|Courriel|Correo"),
-		"phone":       list("Phone Number|Primary Phone|Phone - Value|Telephone|Tel|Telefon|Téléphone|Teléfono|Mobile|Mobile Phone|Work Phone|Business Phone"),
+		"email":       list("Email Address|E-mail - Value|E-Mail-Adresse|Mail|Primary Email|Work Email|Email - Work|Personal Email|Home Email|Email - Home|Email - Other|Courriel|Correo"),
+		"phone":       list("Phone Number|Primary Phone|Phone - Value|Telephone|Tel|Telefon|Téléphone|Teléfono|Mobile|Mobile Phone|Mobile Phone Number|Work Phone|Phone - Work|Business Phone|Phone - Mobile|Phone - Home"),
 		"website":     list("Web|URL|Web Page|Homepage|Website URL|Webseite"),
-		"address":     list("Street|Street Address|Address Line 1|Address 1|Straße|Adresse|Address Line 2|Address 2|Extended Address|PO Box"),
-		"city":        list("Town|Stadt|Ort|Ville|Ciudad"),
-		"region":      list("State|Province|State/Province|State/Region|County|Bundesland"),
-		"postal_code": list("Zip|Zip Code|Postcode|Zip/Postal Code|PLZ|Postleitzahl|Code postal"),
-		"country":     list("Country/Region|Land|Pays|País"),
+		"address":     list("Street|Street Address|Billing Street|Address Line 1|Address 1|Straße|Adresse|Address Line 2|Address 2|Extended Address|PO Box"),
+		"city":        list("Town|Billing City|Stadt|Ort|Ville|Ciudad"),
+		"region":      list("State|Billing State|Billing State/Province|Province|State/Province|State/Region|County|Bundesland"),
+		"postal_code": list("Zip|Billing Postal Code|Billing Zip/Postal Code|Zip Code|Postcode|Zip/Postal Code|PLZ|Postleitzahl|Code postal"),
+		"country":     list("Country/Region|Billing Country|Land|Pays|País"),
 		"notes":       list("Note|Description|Comment|Comments|Details|Notizen"),
 		"tags":        list("Tag|Labels|Categories|Groups|Group Membership|Kategorien"),
-		"company_id":  list("Company Name|Organization|Organisation|Organization Name|Organization 1 - Name|Account Name|Firma|Société|Empresa|Company Domain"),
-		"contact_id":  list("Contact Email|Contact Name|Requester|Requester Email"),
-		"assignee_id": list("Assigned To|Owner"),
-		"record_id":   list("Related To|About"),
+		"company_id": list("Associated Company IDs (Primary)|Associated Company IDs|Account ID|Organization ID|Associated Company (Primary)|Associated Company|" +
+			"Company Name|Organization|Organisation|Organization Name|Organization 1 - Name|Account Name|Firma|Société|Empresa|Company Domain"),
+		"contact_id":  list("Associated Contact IDs|Contact Person ID|Person ID|Associated Contact|Contact Person|Primary Contact|Person Name|Contact Email|Contact Name|Requester|Requester Email"),
+		"assignee_id": list("Assigned To|Owner|Owner Name|Owner Email|Assigned To User"),
+		"account_id":  list("Activity assigned to|Activity created by|Assigned To|Owner|Created By|User"),
+		"external_id": list("Record ID|Pipedrive System ID"),
+		"created_at":  list("Create Date|Created Date|Date Created|Created|Created On|Add Time"),
+		"record_id": list("Associated Contact IDs|Associated Deal IDs|Associated Company IDs|Associated Ticket IDs|Who ID|What ID|Parent ID|" +
+			"Associated Contact|Contact Person|Associated Deal|Associated Company|Related To|About"),
 		"due_at":      list("Due|Due Date|Deadline"),
-		"occurred_at": list("Date|When"),
+		"occurred_at": list("Activity Date|Date|When"),
 	}
 }
 
@@ -41,8 +44,11 @@ func People() Profile {
 			"middle_name":  list("Additional Name|Weitere Vornamen"),
 			"last_name":    list("Family Name|Surname|Last|Nachname|Nom|Nom de famille|Apellido|Apellidos"),
 			"title":        jobTitle,
-			"company_name": append(list("Company"), commonHeadings()["company_id"]...),
+			"company_name": list("Company|Company Name|Company / Account|Organization|Organisation|Organization Name|Organization 1 - Name|Account Name|Firma|Société|Empresa|Company Domain"),
+			"status":       list("Lead Status"),
+			"source":       list("Lead Source|Original Source"),
 		},
+		Called:    list("Person"),
 		NameParts: []string{"first_name", "middle_name", "last_name"},
 		NameFrom:  []string{"email", "company_id", "company_name", "phone"},
 	}
@@ -52,7 +58,7 @@ func People() Profile {
 func AddressBook() Profile {
 	p := People()
 	maps.Copy(p.Headings, map[string][]string{
-		"phone": list("Primary Phone|Haupttelefon|Phone - Value|Cell|Cell Phone|Mobile|Mobile Phone|Mobiltelefon|Handy|Work Phone|Business Phone|" +
+		"phone": list("Primary Phone|Haupttelefon|Phone - Value|Cell|Cell Phone|Mobile|Mobile Phone|Mobiltelefon|Handy|Work Phone|Business Phone|Mobile Phone Number|Phone - Work|Phone - Mobile|Phone - Home|Phone - Other|" +
 			"Telefon geschäftlich|Home Phone|Telefon (privat)|Other Phone|Weiteres Telefon"),
 		"other_phones": list("Company Main Phone|Assistant's Phone|Car Phone|Radio Phone|TTY/TDD Phone|Callback|Pager|ISDN|Telex|" +
 			"Fax|Business Fax|Home Fax|Other Fax|X-MS-TEL|Telefon Firma|Telefon Assistent|Autotelefon|Rückmeldung|" +
@@ -66,6 +72,7 @@ func AddressBook() Profile {
 			place + " Street": "address", place + " Street 2": "address", place + " Street 3": "address",
 			place + " Extended Address": "address", place + " PO Box": "address", place + " Address PO Box": "address",
 			place + " City": "city", place + " State": "region", place + " Region": "region", place + " Postal Code": "postal_code",
+			place + " State/Province": "region", place + " Zip/Postal Code": "postal_code",
 			place + " Country": "country", place + " Country/Region": "country",
 		})
 	}
@@ -88,22 +95,34 @@ func Organisations() Profile {
 			"industry": list("Sector|Branche"),
 		},
 		NameFrom: []string{"domain"},
-		Respell:  record.Host,
+		Called:   list("Organization|Organisation|Account"),
 		Implied:  true,
 	}
 }
 
 // Sales is the profile of a kind that holds deals.
 func Sales() Profile {
-	return Profile{Headings: map[string][]string{
-		"name":         list("Title|Opportunity|Opportunity Name"),
-		"amount_cents": list("Value|Deal Value|Price|Betrag"),
-		"currency":     list("Currency Code|Währung"),
-		"close_date":   list("Closing Date|Expected Close Date|Closed"),
-	}}
+	return Profile{
+		Headings: map[string][]string{
+			"name":         list("Title|Opportunity|Opportunity Name"),
+			"stage":        list("Stage Name"),
+			"amount_cents": list("Value|Deal Value|Price|Betrag"),
+			"currency":     list("Currency Code|Currency ISO Code|Currency of Value|Währung"),
+			"close_date":   list("Closing Date|Expected Close Date|Closed"),
+			"closed_at":    list("Closed On"),
+		},
+		Called:    list("Opportunity"),
+		Overrides: []Override{{"Status", "stage", list("Won|Lost")}},
+	}
 }
 
-// plainProfile serves a kind that has none, whose records a line of text names.
-func plainProfile(k *record.Kind) Profile {
-	return Profile{Headings: map[string][]string{k.Fields[0].Name: list("Subject|Title|Name|Summary|" + k.Noun + " Name")}}
+// Notes is the profile of a kind that holds what was said, often with no subject.
+func Notes() Profile {
+	return Profile{
+		Headings: map[string][]string{
+			"subject": list("Title|Name|Summary|Call Title|Meeting Name|Email Subject"),
+			"notes":   list("Note Body|Call Notes|Meeting Description|Email Body|Body|Content"),
+		},
+		Called: list("Note"), NameFrom: []string{"notes"}, HTML: list("Note Body|Call Notes|Meeting Description|Email Body|Content"),
+	}
 }

@@ -4,127 +4,75 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strings"
 
-	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// A directory holds, for each name, email or domain in a column of references,
-// the records that it may mean. No index finds a name whatever its case, so the
-// records are gone through once, before any transaction.
-type directory map[string]*candidates
-
-type candidates struct {
-	id    string
-	count int
-	// byKey means that id matched by natural key, which no name can rival.
-	byKey bool
-	// impliedAt is the line for which a record of that name was made.
-	impliedAt int
+// A mention is one name, key or id in a cell of references.
+type mention struct {
+	source
+	text string
+	// first means that it leads its cell.
+	first bool
 }
 
-func plain(name string) string { return strings.ToLower(strings.Join(strings.Fields(name), " ")) }
+// withEmail matches a contact as HubSpot names one: Ana Ruiz (ana@example.com).
+var withEmail = regexp.MustCompile(`^.*\((\S+@\S+)\)$`)
 
-// entry is the directory's spelling of a reference. A web address means its host.
-func entry(text string) string {
-	if strings.Contains(text, "://") || strings.HasPrefix(text, "www.") {
-		if host := record.Host(text); host != "" {
-			return host
-		}
+func (p *plan) mentions(t *target, s source, cell tabular.Cell) (found []mention) {
+	items := []string{cell.Text}
+	if s.holdsIDs || t.isAccount && t.isList() {
+		items = splitItems(cell, ";", ",")
+	} else if s.holdsMany {
+		items = splitItems(cell, ";")
 	}
-	return plain(text)
-}
-
-// loadDirectories finds what the file's references mean.
-func (im *importer) loadDirectories(ctx context.Context, r *handler.Request) error {
-	im.directories = map[*target]directory{}
-	for _, t := range im.targets {
-		if t.isReference() && slices.ContainsFunc(t.sources, func(s source) bool { return s.Filled > 0 }) {
-			im.directories[t] = directory{}
-		}
-	}
-	if len(im.directories) == 0 {
-		return nil
-	}
-	for row, err := range im.table.Rows() {
-		if err != nil {
-			return err
-		}
-		for t, names := range im.directories {
-			for _, s := range t.sources {
-				if text := tidy(t.field, row.Cells[s.at].Text); text != "" && !ids.Valid(text) && len(text) <= maxReferenceBytes {
-					names[entry(text)] = new(candidates)
-				}
+	for _, item := range items {
+		if text := tidy(t.item(), p.replace(t, item)); text != "" {
+			if strings.HasSuffix(text, ")") {
+				text = withEmail.ReplaceAllString(text, "$1")
 			}
+			found = append(found, mention{s, text, found == nil})
 		}
 	}
-	for t, names := range im.directories {
-		if err := names.fill(ctx, r, t); err != nil {
-			return err
-		}
-	}
-	return nil
+	return found
 }
 
-// maxReferenceBytes is past the longest name that a record can have.
-const maxReferenceBytes = 2000
-
-func (names directory) fill(ctx context.Context, r *handler.Request, t *target) error {
-	if len(names) == 0 {
-		return nil
-	}
-	if t.isAccount {
-		return r.DB.Each(ctx, names.add, `SELECT a.id, a.username, '' FROM members m JOIN accounts a ON a.id = m.account_id WHERE m.workspace_id = :workspace`)
-	}
-	for _, k := range t.kinds {
-		if err := r.Permit(k.Op("get")); err != nil && len(t.kinds) == 1 {
-			return err
-		} else if err != nil {
-			continue
+func (p *plan) takeMentions(d *draft, t *target, s source, cell tabular.Cell) {
+	for _, m := range p.mentions(t, s, cell) {
+		if d.mentions == nil {
+			d.mentions = map[*target][]mention{}
 		}
-		from, args, err := k.Where(ctx, r.DB, record.Selection{})
-		if err != nil {
-			return err
-		}
-		key := `''`
-		if k.Key != "" {
-			key = `COALESCE(` + k.Key + `, '')`
-		}
-		if err := r.DB.Each(ctx, names.add, `SELECT id, `+k.Fields[0].Name+`, `+key+from, args...); err != nil {
-			return err
+		if d.mentions[t] = append(d.mentions[t], m); t.isList() {
+			have, _ := d.values[t.path].([]string)
+			d.values[t.path], d.origins[t.path] = append(have, m.text), append(d.origins[t.path], s.at)
+		} else if d.values[t.path] == nil {
+			d.set(t.path, m.text, s.at)
 		}
 	}
-	return nil
 }
 
-func (names directory) add(row db.Scanner) error {
-	var id, name, key string
-	if err := row.Scan(&id, &name, &key); err != nil {
-		return err
-	}
-	if c := names[plain(key)]; c != nil {
-		*c = candidates{id: id, count: 1, byKey: true}
-	}
-	if c := names[entry(name)]; c != nil && !c.byKey {
-		c.id, c.count = id, c.count+1
-	}
-	return nil
-}
+// known returns what the mention may mean, or nil if it is an id or too long for a name.
+func (m mention) known() *candidates { return m.directory.names[entry(m.text)] }
+
+// foreignID matches what is surely no name: a number, or an id of Salesforce's.
+var foreignID = regexp.MustCompile(`^(\PL*|00[0-9A-Za-z]{13}([0-9A-Za-z]{3})?)$`)
+
+func (m mention) isID() bool { return m.holdsIDs || ids.Valid(m.text) || foreignID.MatchString(m.text) }
 
 // relyOnReferences checks together the records that rows are known to name.
 func (c *chunk) relyOnReferences(ctx context.Context, rows []tabular.Row) error {
 	named := map[*record.Kind][]string{}
-	for t, names := range c.directories {
-		for _, s := range t.sources {
-			for _, row := range rows {
-				if found := names[entry(tidy(t.field, row.Cells[s.at].Text))]; found != nil && found.count == 1 && !t.isAccount {
-					k := c.engine.KindOf(found.id)
+	for t, s := range c.references() {
+		for _, row := range rows {
+			for _, m := range c.mentions(t, s, row.Cells[s.at]) {
+				if found := m.known(); found != nil && found.count == 1 && !t.isAccount {
+					k := c.kind.Engine().KindOf(found.id)
 					named[k] = append(named[k], found.id)
 				}
 			}
@@ -138,50 +86,118 @@ func (c *chunk) relyOnReferences(ctx context.Context, rows []tabular.Row) error 
 	return nil
 }
 
+// lookUp returns the id of what a mention means, or "".
+func (c *chunk) lookUp(ctx context.Context, m mention) (string, error) {
+	switch found := m.known(); {
+	case ids.Valid(m.text):
+		id, err := c.localID(ctx, m.text)
+		return cmp.Or(id, m.text), err
+	case found == nil || found.count > 1:
+		return "", nil
+	case found.count == 1:
+		return found.id, nil
+	case c.implied[found] == "" && c.mayImply(m):
+		r, err := c.recall(ctx, m.directory.kinds[0], nameDigest(m.directory.kinds[0], m.text))
+		if r == nil {
+			return "", err
+		}
+		c.implied[found] = r.ID()
+	}
+	return c.implied[m.known()], nil
+}
+
+// mayImply reports whether a record can be made for a mention that names none.
+func (c *chunk) mayImply(m mention) bool {
+	kinds := m.directory.kinds
+	return len(kinds) == 1 && c.profiles[kinds[0].Name].Implied && !m.isID() && m.known() != nil && m.known().count == 0 && c.tx.May(kinds[0].Op("create"))
+}
+
 // resolve replaces the draft's references by ids, and returns those for which a
 // record has to be made first.
 func (c *chunk) resolve(ctx context.Context, d *draft) (implied []*target, err error) {
 	for _, t := range c.targets {
-		text := d.text(t.path)
-		if !t.isReference() || text == "" {
+		mentions := d.mentions[t]
+		if mentions == nil {
 			continue
 		}
-		id, found := "", c.directories[t][entry(text)]
+		found := make([]string, len(mentions))
+		for i, m := range mentions {
+			if found[i], err = c.lookUp(ctx, m); err != nil {
+				return nil, err
+			}
+		}
+		best := slices.IndexFunc(mentions, func(m mention) bool { return m.first && found[slices.IndexFunc(mentions, m.is)] != "" })
 		switch {
-		case ids.Valid(text):
-			if id, err = c.localID(ctx, text); id == "" {
-				id = text
+		case t.isList():
+			c.resolveList(d, t, found)
+		case best >= 0:
+			d.set(t.path, found[best], mentions[best].at)
+			d.noteOtherLinks(mentions, found, found[best])
+			if t.carried && t.isAccount && !slices.ContainsFunc(c.members, func(m record.Colleague) bool { return m.ID == found[best] }) {
+				delete(d.values, t.path) // the id of someone in the workspace that it was exported from
 			}
-		case found != nil && found.count == 1:
-			id = found.id
-		case found != nil && found.count > 1:
-			c.refuse(d, t.path, d.origins[t.path][0], fmt.Sprintf("is the name of %d records; give an id, email or domain instead", found.count))
-		case c.implied[found] != "":
-			id = c.implied[found]
-		case found != nil && len(t.kinds) == 1 && c.profiles[t.kinds[0].Name].Implied && c.tx.May(t.kinds[0].Op("create")):
-			var r *record.Record
-			if r, err = c.recall(ctx, t.kinds[0], nameDigest(t.kinds[0], text)); r != nil {
-				id, c.implied[found] = r.ID(), r.ID()
-			} else {
-				implied = append(implied, t)
-			}
+		case slices.ContainsFunc(mentions, c.mayImply):
+			implied = append(implied, t)
 		default:
-			c.refuse(d, t.path, d.origins[t.path][0], "must be the id, name, email or domain of something that is in this workspace already")
-		}
-		if err != nil {
-			return nil, err
-		}
-		if id != "" {
-			d.values[t.path] = id
+			c.unresolved(d, t, mentions[0])
 		}
 	}
 	return implied, nil
 }
 
+func (m mention) is(other mention) bool { return m.at == other.at && m.text == other.text }
+
+func (c *chunk) resolveList(d *draft, t *target, found []string) {
+	var all []string
+	for i, id := range found {
+		if id == "" {
+			c.unresolved(d, t, d.mentions[t][i])
+		} else if !slices.Contains(all, id) {
+			all = append(all, id)
+		}
+	}
+	d.values[t.path] = all
+}
+
+// noteOtherLinks counts as unused each column that names more than the one record that a field holds.
+func (d *draft) noteOtherLinks(mentions []mention, found []string, kept string) {
+	for i, m := range mentions {
+		if (found[i] != kept && (found[i] != "" || !m.first)) && !slices.Contains(d.unused, m.at) {
+			d.unused = append(d.unused, m.at)
+		}
+	}
+}
+
+// unresolved refuses a row for a reference that means nothing, or several things. An
+// owner who is no member is only left out, unless the column was chosen for the field.
+func (c *chunk) unresolved(d *draft, t *target, m mention) {
+	switch found := m.known(); {
+	case found != nil && found.count > 1:
+		c.refuse(d, t.path, m.at, fmt.Sprintf("is the name of %d records; give an id, an external_id or another unique value instead", found.count))
+	case t.isAccount && (t.carried || m.rank >= 0 && !slices.Contains(t.names, fold(m.Heading))):
+		delete(d.values, t.path)
+		d.dropped = append(d.dropped, Dropped{Column: m.Name, Reason: fmt.Sprintf("'%s' is not a member of this workspace.", tabular.Excerpt(m.text))})
+	case t.isAccount:
+		c.refuse(d, t.path, m.at, "must be the id, username or name of a member of this workspace")
+		d.problems[len(d.problems)-1].AllowedValues = c.usernames()
+	case m.isID():
+		c.refuse(d, t.path, m.at, "is not the id or the external_id of anything in this workspace; import what it names first")
+	default:
+		c.refuse(d, t.path, m.at, "must be the id, name, email or domain of something that is in this workspace already")
+	}
+}
+
+func (p *plan) usernames() (names []string) {
+	for _, m := range p.members {
+		names = append(names, m.Username)
+	}
+	return names
+}
+
 // localID returns the record that was imported from one with the id, if that one
 // is not here itself.
 func (c *chunk) localID(ctx context.Context, id string) (string, error) {
-	k := c.engine.KindOf(id)
+	k := c.kind.Engine().KindOf(id)
 	if k == nil {
 		return "", nil
 	}
@@ -195,19 +211,29 @@ func (c *chunk) localID(ctx context.Context, id string) (string, error) {
 	return r.ID(), nil
 }
 
-// imply makes the record that a reference names.
+// toImply returns the mention that gives its name to the record made for a target.
+func (c *chunk) toImply(d *draft, t *target) mention {
+	return d.mentions[t][slices.IndexFunc(d.mentions[t], c.mayImply)]
+}
+
+// imply makes the record that a reference names. A foreign id beside the name
+// becomes its own, so that importing that record later fills it in.
 func (c *chunk) imply(ctx context.Context, d *draft, t *target) error {
-	k, name := t.kinds[0], d.text(t.path)
-	known, writer := c.directories[t][entry(name)], k.In(c.tx)
-	args := schema.Args{k.Fields[0].Name: schema.Marshal(name)}
-	if host := record.Host(name); host != "" && c.isDomain(d, t) {
-		if r, err := writer.Match(ctx, host); r != nil {
+	m := c.toImply(d, t)
+	k, known := m.directory.kinds[0], m.known()
+	writer, args := k.In(c.tx), schema.Args{k.Title: schema.Marshal(m.text)}
+	// J.Crew is a name, unless the column says otherwise.
+	if host := record.Host(m.text); host != "" && (entry(m.text) != plain(m.text) || strings.Contains(fold(m.Heading), "domain")) {
+		if r, err := writer.Match(ctx, k.Key, host); r != nil {
 			d.values[t.path] = r.ID()
 			return nil
 		} else if err != nil {
 			return err
 		}
-		args = schema.Args{k.Fields[0].Name: schema.Marshal(host), k.Key: schema.Marshal(host)}
+		args = schema.Args{k.Title: schema.Marshal(host), k.Key: schema.Marshal(host)}
+	}
+	if id := d.mentions[t][0]; id.holdsIDs && len(id.text) < 100 {
+		args[externalID] = schema.Marshal(id.text)
 	}
 	r, _, err := writer.Put(ctx, args)
 	if err != nil {
@@ -218,11 +244,5 @@ func (c *chunk) imply(ctx context.Context, d *draft, t *target) error {
 		known.impliedAt = d.row.Line
 		c.reached.Implied++
 	}
-	return c.remember(ctx, nameDigest(k, name), r)
-}
-
-// isDomain reports whether a reference is surely a web address. J.Crew is a name.
-func (p *plan) isDomain(d *draft, t *target) bool {
-	text, heading := d.text(t.path), p.table.Columns[d.origins[t.path][0]].Heading
-	return entry(text) != plain(text) || strings.Contains(fold(heading), "domain")
+	return c.remember(ctx, nameDigest(k, m.text), r)
 }

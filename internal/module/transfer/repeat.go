@@ -20,19 +20,19 @@ type sighting struct {
 // hashes of those that no earlier row had, and whether one had either. If the two
 // rows differ, the later is refused: it would overwrite the other without a word.
 func (im *importer) note(d *draft, n int) (unseen []uint64, isRepeat bool) {
-	for _, path := range []string{idField, im.kind.Key} {
+	for _, path := range append([]string{idField}, im.keys...) {
 		text := im.identity(d, path)
 		if text == "" || len(d.problems) > 0 {
 			continue
 		}
-		hash := maphash.String(im.seed, text)
+		hash := maphash.String(im.seed, path+":"+text)
 		this := sighting{row: int32(n), line: int32(d.row.Line), values: im.hashBeside(d, path)}
 		first := cmp.Or(im.seen[hash], this)
 		if im.seen[hash] = first; first.row == this.row {
 			unseen = append(unseen, hash)
 			continue
 		}
-		if isRepeat = true; first.values != this.values {
+		if isRepeat = true; first.values != this.values && d.origins[path] != nil {
 			im.refuse(d, path, d.origins[path][0], fmt.Sprintf("is on line %d too, with other values beside it; merge the two rows", first.line))
 		}
 	}
@@ -44,8 +44,11 @@ func (im *importer) identity(d *draft, path string) string {
 	switch text := d.text(path); {
 	case path == idField && !ids.Valid(text):
 		return ""
-	case path != idField && im.profile.Respell != nil:
-		return im.profile.Respell(text)
+	case path == externalID:
+		return text
+	case path == im.kind.Key && im.kind.Respell != nil:
+		key, _ := im.kind.Respell(text) // one that has none is refused in its turn
+		return key
 	default:
 		return strings.ToLower(text)
 	}

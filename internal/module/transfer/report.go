@@ -1,6 +1,7 @@
 package transfer
 
 import (
+	"cmp"
 	"encoding/json"
 	"fmt"
 	"slices"
@@ -8,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/record"
 )
@@ -16,7 +18,11 @@ import (
 // of Created, Updated, Unchanged and Failed.
 type Report struct {
 	Counts
+	Advice
 	DryRun bool `json:"dry_run"`
+	// Columns are the file's, and Targets all that one can be mapped to.
+	Columns []string `json:"columns"`
+	Targets []string `json:"targets"`
 	// Mapping gives the field that each column filled.
 	Mapping map[string]string `json:"mapping"`
 	// Unmapped lists the columns with values that no field took, and Empty the
@@ -25,6 +31,25 @@ type Report struct {
 	Empty    []string   `json:"empty_columns"`
 	Warnings []string   `json:"warnings"`
 }
+
+// Advice is what a dry run has found that the kind lacks, and what an import has added to it.
+type Advice struct {
+	UnknownValues  []UnknownValue      `json:"unknown_values,omitempty"`
+	ProposedValues map[string]string   `json:"proposed_values,omitempty" doc:"What to send as values, if these guesses are right."`
+	ProposedFields []NewField          `json:"proposed_fields,omitempty" doc:"What add_fields would add."`
+	AddedChoices   map[string][]string `json:"added_choices,omitempty"`
+	AddedFields    []NewField          `json:"added_fields,omitempty"`
+}
+
+// Dropped counts the values of a column that were left out of rows for one reason.
+type Dropped struct {
+	Column string `json:"column"`
+	Reason string `json:"reason"`
+	Rows   int    `json:"rows"`
+}
+
+// maxDropped is how many reasons a report has. The last stands for all others.
+const maxDropped = 50
 
 // Counts is the part of a report that grows row by row.
 type Counts struct {
@@ -37,6 +62,9 @@ type Counts struct {
 	Implied int `json:"related_created"`
 	// Problems says what is wrong with the first of the rows that failed.
 	Problems []Problem `json:"problems"`
+	// MoreProblems counts those that are not listed.
+	MoreProblems int       `json:"more_problems"`
+	Dropped      []Dropped `json:"dropped_values,omitempty"`
 	// Preview has the first good rows as they were read, in a dry run.
 	Preview []json.RawMessage `json:"preview,omitempty"`
 }
@@ -69,6 +97,7 @@ type checkpoint struct {
 // clone returns a copy for a transaction to change, since it may be run again.
 func (c checkpoint) clone() checkpoint {
 	c.Problems, c.Preview, c.Unused = slices.Clip(c.Problems), slices.Clip(c.Preview), slices.Clone(c.Unused)
+	c.Dropped = slices.Clone(c.Dropped)
 	return c
 }
 
@@ -77,7 +106,8 @@ func (c *checkpoint) count(d *draft, outcome record.Outcome, maxProblems int) {
 	switch {
 	case len(d.problems) > 0:
 		c.Failed++
-		c.Problems = append(c.Problems, d.problems[:min(len(d.problems), maxProblems-len(c.Problems))]...)
+		listed := d.problems[:min(len(d.problems), maxProblems-len(c.Problems))]
+		c.Problems, c.MoreProblems = append(c.Problems, listed...), c.MoreProblems+len(d.problems)-len(listed)
 		return
 	case outcome == record.Created:
 		c.Created++
@@ -89,6 +119,28 @@ func (c *checkpoint) count(d *draft, outcome record.Outcome, maxProblems int) {
 	for _, at := range d.unused {
 		c.Unused[at]++
 	}
+	for _, dropped := range d.dropped {
+		same := func(other Dropped) bool { return other.Column == dropped.Column && other.Reason == dropped.Reason }
+		if len(c.Dropped) >= maxDropped && !slices.ContainsFunc(c.Dropped, same) {
+			dropped.Reason = "Further reasons like those above."
+		}
+		if !slices.ContainsFunc(c.Dropped, same) {
+			c.Dropped = append(c.Dropped, dropped)
+		}
+		c.Dropped[slices.IndexFunc(c.Dropped, same)].Rows++
+	}
+}
+
+// refusal is the error of a strict import.
+func (c checkpoint) refusal(r *handler.Request) error {
+	err := fault.InvalidParam("input", "has %d of %d rows that cannot be imported; the first is on line %d", c.Failed, c.Rows, c.Problems[0].Line)
+	for _, p := range c.Problems[:min(len(c.Problems), fault.MaxFieldErrors)] {
+		err.FieldErrors = append(err.FieldErrors, fault.FieldError{Field: fmt.Sprintf("input[%d].%s", p.Line, cmp.Or(p.Column, p.Field)), Message: p.Message, AllowedValues: p.AllowedValues})
+	}
+	if r.Options.DryRun || c.Created+c.Updated == 0 {
+		return err.WithRemediation("Mend those rows, and import the file again.")
+	}
+	return err.WithRemediation("The other rows were stored; mend these and import the file again, or take all back with requests.undo and the id %s.", r.ID)
 }
 
 // explain turns the engine's complaint about a field into one about its cell.
@@ -104,11 +156,15 @@ func (p *plan) explain(d *draft, e fault.FieldError) {
 	d.problems = append(d.problems, problem)
 }
 
-func (p *plan) report(c checkpoint, dryRun bool) Report {
-	r := Report{Counts: c.Counts, DryRun: dryRun, Mapping: map[string]string{}, Unmapped: []Unmapped{}, Empty: []string{}, Warnings: []string{}}
+func (p *plan) report(c checkpoint, advice Advice, dryRun bool) Report {
+	r := Report{Counts: c.Counts, Advice: advice, Columns: p.table.Names(), DryRun: dryRun, Mapping: map[string]string{}, Unmapped: []Unmapped{}, Empty: []string{}, Warnings: []string{}}
+	var linked []*record.Kind // those of which a list has every link
 	for _, t := range p.targets {
+		r.Targets = append(r.Targets, t.path)
 		for _, s := range t.sources {
-			r.Mapping[s.Name] = t.path
+			if r.Mapping[s.Name] = cmp.Or(r.Mapping[s.Name], t.path); t.isReference() && t.isList() {
+				linked = append(linked, s.directory.kinds...)
+			}
 		}
 	}
 	var lost []string
@@ -118,7 +174,9 @@ func (p *plan) report(c checkpoint, dryRun bool) Report {
 		if isMapped {
 			left.Values = c.Unused[at]
 		}
-		if left.Values == 0 && !isMapped {
+		if parts := associated.FindStringSubmatch(fold(column.Heading)); parts != nil && slices.Contains(linked, p.kind.Engine().KindCalled(parts[1])) {
+			continue
+		} else if left.Values == 0 && !isMapped {
 			r.Empty = append(r.Empty, left.Column)
 		} else if left.Values > 0 {
 			r.Unmapped = append(r.Unmapped, left)
@@ -133,8 +191,13 @@ func (p *plan) report(c checkpoint, dryRun bool) Report {
 		}
 	}
 	warn(c.Failed > 0, "%d of %d rows cannot be imported; see 'problems'.", c.Failed, c.Rows)
+	warn(c.MoreProblems > 0, "%d more problems are not listed; raise 'max_problems' to see them.", c.MoreProblems)
+	warn(slices.ContainsFunc(c.Problems, func(p Problem) bool { return p.AllowedValues != nil }),
+		"Some values are not among those allowed. Say in 'values' what each means, as a dry run proposes, or add them with 'add_choices'.")
+	warn(len(c.Dropped) > 0, "Some rows were imported without one of their values; see 'dropped_values'. For an owner, add the member or name one in 'values', and import again.")
 	warn(c.Rows == 0, "The file has no rows.")
-	warn(len(lost) > 0, "No field took values in these columns: %s. To keep them, name a field for each in 'mapping', or have an admin add custom fields.", strings.Join(lost, ", "))
+	warn(len(lost) > 0, "No field took values in these columns: %s. To keep them, name a field for each in 'mapping', or add fields with 'add_fields'.", strings.Join(lost, ", "))
+	warn(slices.ContainsFunc(p.target(idField).sources, func(s source) bool { return c.Unused[s.at] > 0 }), "To keep another program's short ids, map their column to external_id.")
 	warn(c.Unnamed > 0, "%d of the new %s had no name, and took another of their values as one.", c.Unnamed, p.kind.Name)
 	r.Warnings = append(r.Warnings, p.table.Warnings...)
 	return r

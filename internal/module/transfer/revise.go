@@ -49,7 +49,7 @@ func (c *chunk) byID(ctx context.Context, d *draft, digest string) (*record.Reco
 	if copied, err := c.recall(ctx, c.kind, digest); copied != nil || err != nil || own == nil {
 		return copied, err
 	}
-	holder, err := c.writer.Match(ctx, d.text(c.kind.Key))
+	holder, err := c.writer.Match(ctx, c.kind.Key, d.text(c.kind.Key))
 	if holder != nil {
 		c.refuse(d, idField, d.origins[idField][0], fmt.Sprintf("is the id of a deleted %s, whose %s another has now; clear the cell to update that one", c.kind.Noun, c.kind.Key))
 	}
@@ -61,7 +61,7 @@ func (c *chunk) byID(ctx context.Context, d *draft, digest string) (*record.Reco
 // would tidy a value or refuse one that was valid once.
 func (c *chunk) revise(ctx context.Context, d *draft, stored *record.Record) (record.Outcome, error) {
 	row := tabular.Row{Line: d.row.Line, Cells: slices.Clone(d.row.Cells)}
-	values := valuesOf(stored)
+	values := valuesOf(stored.JSON())
 	for _, t := range c.targets {
 		// A field of many columns, or an amount in major units, must be read whole.
 		if len(t.sources) != 1 || t.sources[0].Name != t.path || !c.tx.May(c.kind.Op("get")) {
@@ -76,7 +76,14 @@ func (c *chunk) revise(ctx context.Context, d *draft, stored *record.Record) (re
 		}
 	}
 	isStale := d.text(idField) == stored.ID() && c.stamps.outdated(d.row, stored)
-	*d = *c.read(row, cellOf(&schema.Field{}, values[currencyField]).Text)
+	for _, t := range c.targets {
+		for _, s := range t.sources {
+			if t.carried && s.Name == t.path { // the export's own, which its reader may have rounded
+				row.Cells[s.at] = tabular.Cell{}
+			}
+		}
+	}
+	*d = *c.read(row, cellOf(&schema.Field{}, values[c.kind.CurrencyPath()]).Text)
 	if d.values[idField] = stored.ID(); len(d.values) == 1 || len(d.problems) > 0 {
 		return record.Unchanged, nil
 	}

@@ -1,6 +1,8 @@
 package transfer
 
 import (
+	"cmp"
+	"regexp"
 	"slices"
 	"strings"
 
@@ -11,10 +13,9 @@ import (
 
 // The names that mean the same in every kind.
 const (
-	idField       = "id"
-	customFields  = "custom_fields"
-	amountField   = "amount_cents"
-	currencyField = "currency"
+	idField      = "id"
+	customFields = "custom_fields"
+	externalID   = "external_id"
 )
 
 // A target is something that a column can fill.
@@ -26,6 +27,10 @@ type target struct {
 	kinds     []*record.Kind
 	isAccount bool
 	isPart    bool
+	// carried means that it says what happened elsewhere; see [record.Kind.Carried].
+	carried bool
+	// choices are the values that it allows, if it is a choice.
+	choices []string
 	// overflow is the list that takes all values but the first.
 	overflow string
 	// names are the folded headings that surely mean it, and aliases all that
@@ -36,6 +41,11 @@ type target struct {
 }
 
 func (t *target) isReference() bool { return t.kinds != nil || t.isAccount }
+
+func (t *target) isMoney() bool { return t.field.Format == schema.Money }
+
+// item describes one of the target's values.
+func (t *target) item() *schema.Field { return cmp.Or(t.field.Items, t.field) }
 
 func (t *target) isList() bool { return t.overflow != "" || t.field.Type == schema.Array }
 
@@ -56,12 +66,18 @@ func foldAll(headings ...string) []string {
 }
 
 // targetsOf lists all that an import of the kind can fill, its name first.
-func targetsOf(e *record.Engine, k *record.Kind, profile Profile, custom []record.CustomField) []*target {
+func targetsOf(k *record.Kind, profile Profile) []*target {
+	choices := map[string][]string{}
+	for _, info := range k.Describe() {
+		choices[info.Path] = info.Choices
+	}
 	var targets []*target
-	for _, field := range k.Fields {
-		t := &target{path: field.Name, field: field, overflow: profile.Overflow[field.Name]}
-		t.kinds, t.isAccount = k.Targets(field.Name)
-		targets = append(targets, t)
+	for _, field := range slices.Concat(k.Fields, k.Carried.Fields, k.Custom()) {
+		t := &target{path: field.Name, field: field, overflow: profile.Overflow[field.Name], choices: choices[field.Name]}
+		t.kinds, t.isAccount, t.carried = k.Engine().Targets(field), t.item().RefersTo == schema.Accounts, k.Carried.Lookup(field.Name) != nil
+		if targets = append(targets, t); t.path == k.Title {
+			targets = append([]*target{t}, targets[:len(targets)-1]...)
+		}
 	}
 	targets = append(targets, &target{path: idField, field: &schema.Field{Type: schema.String}})
 	for _, part := range profile.NameParts {
@@ -69,10 +85,16 @@ func targetsOf(e *record.Engine, k *record.Kind, profile Profile, custom []recor
 	}
 	common := commonHeadings()
 	for i, t := range targets {
-		short := strings.TrimSuffix(strings.TrimSuffix(t.path, "_id"), "_cents")
-		t.names = foldAll(t.path, short)
-		t.aliases = foldAll(profile.Headings[t.path]...)
-		if !slices.Contains(t.aliases, t.names[0]) {
+		name, isCustom := strings.CutPrefix(t.path, customFields+".")
+		short := name
+		if t.isReference() || t.isMoney() {
+			short = unitSuffix.ReplaceAllString(name, "")
+		}
+		if t.names = foldAll(t.path, name, short); isCustom {
+			t.aliases = t.names
+			continue
+		}
+		if t.aliases = foldAll(profile.Headings[t.path]...); !slices.Contains(t.aliases, t.names[0]) {
 			t.aliases = slices.Concat(t.names, t.aliases)
 		}
 		t.aliases = slices.Concat(t.aliases, foldAll(k.Noun+short), foldAll(common[t.path]...))
@@ -80,14 +102,8 @@ func targetsOf(e *record.Engine, k *record.Kind, profile Profile, custom []recor
 			t.aliases = append(t.aliases, k.Noun)
 		}
 	}
-	for _, f := range custom {
-		t := &target{path: customFields + "." + f.Name, field: f.Schema()}
-		if f.RefersTo != "" {
-			t.kinds = []*record.Kind{e.Kind(f.RefersTo)}
-		}
-		t.names = foldAll(t.path, f.Name)
-		t.aliases = t.names
-		targets = append(targets, t)
-	}
 	return targets
 }
+
+// unitSuffix is the end of a field's name that its column's heading may lack.
+var unitSuffix = regexp.MustCompile(`_(ids?|cents)$`)

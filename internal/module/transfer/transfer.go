@@ -27,18 +27,44 @@ type Profile struct {
 	Overflow map[string]string
 	// Noise lists items that programs add to every list, and that mean nothing.
 	Noise []string
-	// Respell, if not nil, gives a natural key the spelling that is stored.
-	Respell func(key string) string
+	// Called lists what other programs call one record, which they may put before
+	// any heading: "Deal - Title".
+	Called []string
+	// Overrides are columns that outrank a field's own where they hold one of some values.
+	Overrides []Override
+	// HTML lists the headings of columns whose text is HTML.
+	HTML []string
 	// Implied means that a reference to a name that no record has makes one.
 	Implied bool
 }
 
-// Operations returns import and export for each of the engine's kinds. Profiles
-// are by the name of their kind.
-func Operations(e *record.Engine, signer *auth.Service, profiles map[string]Profile) []*op.Operation {
-	all := []*op.Operation{exportURLOp(e, signer)}
+// An Override is a column such as a deal's Status, which says Won while its stage
+// stays as it last was.
+type Override struct {
+	Heading, Path string
+	Values        []string
+}
+
+// Profiles holds those of the built-in kinds, by their names.
+type Profiles map[string]Profile
+
+// Operations returns import and export for each of the engine's kinds.
+func (p Profiles) Operations(e *record.Engine, signer *auth.Service) []*op.Operation {
+	all := []*op.Operation{exportURLOp(signer)}
 	for _, k := range e.Kinds() {
-		all = append(all, importOp(e, k, profiles), exportOp(k))
+		all = append(all, p.For(k)...)
 	}
 	return all
+}
+
+// For returns a kind's import and export.
+func (p Profiles) For(k *record.Kind) []*op.Operation {
+	return []*op.Operation{importOp(k, p), exportOp(k)}
+}
+
+func (p Profiles) of(k *record.Kind) Profile {
+	if profile, ok := p[k.Name]; ok && !k.Own() {
+		return profile
+	}
+	return Profile{Headings: map[string][]string{k.Title: list("Subject|Title|Name|Summary|" + k.Noun + " Name")}}
 }

@@ -6,13 +6,14 @@ import (
 	"slices"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/event"
 	"github.com/bureauhq/bureau/internal/expression"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
 // condition compiles an endpoint's "if" for the events about one subject.
-func (w Webhook) condition(r *handler.Request, subject Subject) (*expression.Expression, error) {
+func (w Webhook) condition(r *handler.Request, subject event.Subject) (*expression.Expression, error) {
 	var state *schema.Field
 	if get := r.Catalog.ByID(subject.Guard); get != nil && !subject.Personal { // a record
 		state = get.Output
@@ -24,12 +25,12 @@ func (w Webhook) condition(r *handler.Request, subject Subject) (*expression.Exp
 }
 
 // checkCondition makes sure that an endpoint's "if" fits each of its subjects.
-func (m *Module) checkCondition(r *handler.Request, w Webhook) error {
+func checkCondition(r *handler.Request, w Webhook) error {
 	if w.If == "" {
 		return nil
 	}
-	for _, event := range w.Events {
-		subject, known := m.subject(event)
+	for _, pattern := range w.Events {
+		subject, known := event.SubjectOf(r.Catalog, pattern)
 		if !known {
 			continue
 		}
@@ -54,7 +55,7 @@ type sieve struct {
 // passes reports whether a change meets the condition. One that can no longer be
 // judged, because a field has gone or holds something else, is sent: a receiver
 // can ignore an event, but cannot know of one that was dropped.
-func (m *Module) passes(ctx context.Context, s *sieve, subject Subject, change handler.Change) bool {
+func (m *Module) passes(ctx context.Context, s *sieve, subject event.Subject, change handler.Change) bool {
 	if s.If == "" {
 		return true
 	}

@@ -53,7 +53,7 @@ func (m *Module) deliveries() *op.Operation {
 			return op.Page[Delivery]{}, err
 		}
 		l := handler.Listing[Delivery]{Select: selectDeliveries, Args: []any{w.ID}, Scan: scanDelivery, ID: func(d Delivery) string { return d.ID }}
-		types := m.visibleTypes(r, w)
+		types := visibleTypes(r, w)
 		l.Where(`type IN (`+db.Placeholders(len(types))+`)`, types...)
 		if in.Status != "" {
 			l.Where(`status = ?`, string(in.Status))
@@ -84,7 +84,7 @@ func (m *Module) redeliver() *op.Operation {
 		if in.DeliveryID != "" {
 			which, value = `id = ?`, in.DeliveryID
 		}
-		types := m.visibleTypes(tx.Request, w)
+		types := visibleTypes(tx.Request, w)
 		queued, err := tx.DB.Affect(ctx, `UPDATE webhook_deliveries SET status = 'pending', attempts = 0, next_attempt_at = ?
 			WHERE workspace_id = :workspace AND webhook_id = ? AND `+which+` AND type IN (`+db.Placeholders(len(types))+`)`,
 			append([]any{tx.Now, w.ID, value}, types...)...)

@@ -9,6 +9,7 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/event"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
@@ -34,7 +35,7 @@ func (m *Module) create() *op.Operation {
 		If          string   `json:"if" is:"max=10000" doc:"Send only the events that meet this expression, such as after.stage == 'won' and before.stage != 'won'."`
 		Description string   `json:"description" is:"max=500" doc:"What the webhook is for."`
 	}
-	return m.withEventTypes(handler.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: "webhooks.create", Route: "POST /v1/webhooks", Status: http.StatusCreated, Scope: op.Webhooks.Write(),
 		Summary:     "Have events posted to a URL as they happen.",
 		Description: "An event has the id of what changed, not its data. The answer has the secret that signs events, which is shown only once.",
@@ -45,7 +46,7 @@ func (m *Module) create() *op.Operation {
 		if err := m.subscribe(tx, &w, in.Events); err != nil {
 			return WebhookWithSecret{}, err
 		}
-		if err := cmp.Or(checkURL(w.URL), m.checkCondition(tx.Request, w)); err != nil {
+		if err := cmp.Or(checkURL(w.URL), checkCondition(tx.Request, w)); err != nil {
 			return WebhookWithSecret{}, err
 		}
 		if err := checkRoom(ctx, tx.DB); err != nil {
@@ -61,14 +62,14 @@ func (m *Module) create() *op.Operation {
 			(id, workspace_id, account_id, by_admin, url, description, events, only_if, enabled, secret, created_at, maker_id, credential_id)
 			VALUES (?, :workspace, ?, ?, ?, ?, ?, ?, TRUE, ?, ?, ?, ?)`,
 			w.ID, w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), w.If, sealed, w.CreatedAt, w.MakerID, w.CredentialID)
-	}))
+	}).InputFor(event.Patterns("events"))
 }
 
 // subscribe sets the endpoint's events, under the caller's own rights.
 func (m *Module) subscribe(tx *handler.Tx, w *Webhook, events []string) error {
 	w.Events = slices.Compact(slices.Sorted(slices.Values(events)))
 	w.account, w.byAdmin = tx.Caller.AccountID, tx.Caller.IsAdmin()
-	return m.permit(tx.Request, *w, w.Events...)
+	return permit(tx.Request, *w, w.Events...)
 }
 
 // checkURL refuses a password, which anyone who lists webhooks would see.
@@ -120,7 +121,7 @@ type updateInput struct {
 }
 
 func (m *Module) update() *op.Operation {
-	return m.withEventTypes(handler.Mutation(op.Spec{
+	return handler.Mutation(op.Spec{
 		ID: "webhooks.update", Route: "PATCH /v1/webhooks/{id}", Scope: op.Webhooks.Write(), Destructive: true,
 		Summary:     "Change a webhook's URL or events, or turn it off or on.",
 		Description: "You must be able to read what its events are about.",
@@ -140,7 +141,7 @@ func (m *Module) update() *op.Operation {
 			}
 		}
 		if in.If != nil || in.Events != nil {
-			if err := m.checkCondition(tx.Request, w); err != nil {
+			if err := checkCondition(tx.Request, w); err != nil {
 				return Webhook{}, err
 			}
 		}
@@ -154,7 +155,7 @@ func (m *Module) update() *op.Operation {
 		return w, tx.DB.Exec(ctx, `UPDATE webhooks SET account_id = ?, by_admin = ?, url = ?, description = ?, events = ?, only_if = ?, enabled = ?,
 			disabled_reason = ?, maker_id = ?, credential_id = ? WHERE workspace_id = :workspace AND id = ?`,
 			w.account, w.byAdmin, w.URL, w.Description, db.JSON(&w.Events), w.If, w.Enabled, w.DisabledReason, w.MakerID, w.CredentialID, w.ID)
-	}))
+	}).InputFor(event.Patterns("events"))
 }
 
 func (in updateInput) applyTo(w Webhook) Webhook {
@@ -185,7 +186,7 @@ func (m *Module) lockAndAuthorize(ctx context.Context, tx *handler.Tx, id string
 	if err != nil {
 		return Webhook{}, err
 	}
-	return w, m.permit(tx.Request, w, w.Events...)
+	return w, permit(tx.Request, w, w.Events...)
 }
 
 // resubscribe replaces an endpoint's events. What is pending for the old ones is
@@ -215,7 +216,7 @@ func (m *Module) remove() *op.Operation {
 	}, func(ctx context.Context, tx *handler.Tx, in byID) (deletion, error) {
 		w, err := hold(ctx, tx, in.ID)
 		if err == nil && !tx.Caller.IsAdmin() { // or nobody could delete one whose module is off
-			err = m.permit(tx.Request, w, w.Events...)
+			err = permit(tx.Request, w, w.Events...)
 		}
 		if err != nil {
 			return deletion{}, err

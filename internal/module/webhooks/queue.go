@@ -7,6 +7,7 @@ import (
 	"strings"
 	"time"
 
+	"github.com/bureauhq/bureau/internal/event"
 	"github.com/bureauhq/bureau/internal/expression"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
@@ -36,7 +37,7 @@ func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
 		var deliveries []Delivery
 		s := &sieve{Webhook: w, tx: tx, compiled: map[string]*expression.Expression{}}
 		for _, change := range tx.Changes {
-			if subject, known := m.subject(change.Type); known && w.wants(subject, change.Type, cmp.Or(change.Owner, tx.Caller.AccountID)) && m.passes(ctx, s, subject, change) {
+			if subject, known := event.SubjectOf(tx.Catalog, change.Type); known && w.wants(subject, change.Type, cmp.Or(change.Owner, tx.Caller.AccountID)) && m.passes(ctx, s, subject, change) {
 				deliveries = append(deliveries, newDelivery(tx, w, change))
 			}
 		}

@@ -29,8 +29,6 @@ type Config struct {
 	// Key seals the signing secrets.
 	Key    *secret.Key
 	Logger *slog.Logger
-	// Subjects are what endpoints can subscribe to.
-	Subjects []Subject
 	// Guard says which addresses events may be sent to.
 	Guard network.Guard
 }

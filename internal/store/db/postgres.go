@@ -162,3 +162,8 @@ func IsTransient(err error) bool {
 	return refused || broken || errors.Is(err, driver.ErrBadConn) || errors.Is(err, pgconn.ErrConnClosed) ||
 		errors.Is(err, io.ErrUnexpectedEOF) || isSQLiteBusy(err)
 }
+
+// IsOverflow reports whether err comes of a number that is too large for its type.
+func IsOverflow(err error) bool {
+	return postgresCode(err) == "22003" || err != nil && strings.Contains(err.Error(), "integer overflow")
+}

@@ -28,15 +28,20 @@ type derived struct {
 }
 
 // shortcuts are the operations that also have a command of one word.
-var shortcuts = []struct{ name, id string }{
-	{"search", "records.search"},
-	{"undo", "requests.undo"},
-	{"trace", "requests.get"},
+// Of those that share a word, the first whose flag is given counts.
+var shortcuts = []struct{ name, id, flag string }{
+	{"search", "records.search", ""},
+	{"undo", "changes.undo", "--account"},
+	{"undo", "requests.undo", ""},
+	{"trace", "requests.get", ""},
 }
 
 func (s *Session) addShortcuts(root *cobra.Command, args []string) {
+	added := map[string]bool{}
 	for _, shortcut := range shortcuts {
-		if o := s.program.Catalog.ByID(shortcut.id); o != nil {
+		flagged := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, shortcut.flag) })
+		if o := s.program.Catalog.ByID(shortcut.id); o != nil && !added[shortcut.name] && (flagged || shortcut.flag == "") {
+			added[shortcut.name] = true
 			command := s.derive(shortcut.name, o, mentions(args, shortcut.name))
 			command.GroupID = areaAcross
 			root.AddCommand(command)

@@ -179,7 +179,7 @@ func placeholder(field, item *schema.Field) string {
 
 // wordLists are the lists of free text whose items seldom hold a comma. One that
 // does is given as JSON.
-var wordLists = []string{"tags", "choices", "stages", "allow", "deny", "scopes", "modules", "events", "kinds", "clear", "language", "languages"}
+var wordLists = []string{"tags", "choices", "stages", "allow", "deny", "scopes", "modules", "events", "kinds", "clear", "won", "lost", "prefer", "language", "languages"}
 
 func takesCommas(field *schema.Field) bool {
 	if field.Type != schema.Array {

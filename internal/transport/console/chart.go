@@ -36,7 +36,7 @@ func share(part, whole int64) percent {
 	return max(100*percent(part)/percent(whole), 1)
 }
 
-func chartOf(u usage, over period) *chart {
+func chartOf(u usage, over period, zone *time.Location) *chart {
 	step := time.Duration(over.step) * time.Hour
 	sums := make([]tally, over.hours/over.step)
 	var most int64
@@ -52,14 +52,14 @@ func chartOf(u usage, over period) *chart {
 	c := &chart{Scale: []string{count(top), count(top / 2), "0"}}
 	slot := 100 / percent(len(sums))
 	for i, sum := range sums {
-		at := u.Since.Add(time.Duration(i) * step).UTC()
+		at := u.Since.Add(time.Duration(i) * step).In(zone)
 		c.Bars = append(c.Bars, bar{
-			Title: fmt.Sprintf("From %s UTC: %s calls, %s failed", at.Format("2 Jan 15:04"), count(sum.Calls), count(sum.Errors)),
+			Title: fmt.Sprintf("From %s: %s calls, %s failed", at.Format("2 Jan 15:04"), count(sum.Calls), count(sum.Errors)),
 			X:     slot * (percent(i) + 0.15), Width: slot * 0.7, Calls: share(sum.Calls, top), Errors: share(sum.Errors, top),
 		})
 	}
 	for quarter := range 4 {
-		c.Times = append(c.Times, u.Since.Add(time.Duration(quarter*over.hours)*time.Hour/4).UTC().Format(over.layout))
+		c.Times = append(c.Times, u.Since.Add(time.Duration(quarter*over.hours)*time.Hour/4).In(zone).Format(over.layout))
 	}
 	return c
 }

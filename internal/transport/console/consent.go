@@ -1,12 +1,14 @@
 package console
 
 import (
+	"maps"
 	"net/http"
 	"net/url"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 )
 
 // A consent is what an OAuth client asks of the person who is signed in.
@@ -54,11 +56,15 @@ func (v *visit) authorize() *fault.Error {
 	for _, w := range c.Workspaces {
 		slugs = append(slugs, w.Slug)
 	}
-	workspace := newControl(&schema.Field{Name: "to", Type: schema.String, Required: true, Enum: slugs}, chosen["to"])
-	scopes := newControl(&schema.Field{Name: "scopes", Type: schema.Array, Required: true, Items: &schema.Field{Enum: c.Scopes},
-		Doc: "It gets only those that your role in the workspace has."}, chosen["scopes"])
+	controls := v.newControls()
+	if maps.Copy(controls.Values, chosen); !chosen.Has("to") && slugs != nil {
+		controls.Values.Set("to", slugs[0])
+	}
+	workspace := controls.New(&schema.Field{Name: "to", Type: schema.String, Required: true, Enum: slugs})
+	scopes := controls.New(&schema.Field{Name: "scopes", Type: schema.Array, Required: true, Items: &schema.Field{Enum: c.Scopes},
+		Doc: "It gets only those that your role in the workspace has."})
 	workspace.Label, scopes.Label = "Workspace", "It may use"
-	if c.Form.Controls = []*control{workspace, scopes}; p.Failed != nil {
+	if c.Form.Controls = []*control.Control{workspace, scopes}; p.Failed != nil {
 		c.Form.fail(p.Failed)
 	}
 	p.Body = c

@@ -2,65 +2,54 @@ package console
 
 import (
 	"bytes"
-	"cmp"
 	"encoding/json"
 	"maps"
+	"reflect"
 	"slices"
-	"strings"
 
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 )
 
 // A fact is a named value.
 type fact struct {
 	Label string
 	Value *cell
+	// Edit is the address of the form that changes it.
+	Edit string
 }
 
-// facts presents the members of an object that have a value, but for those named.
-func (v *visit) facts(shape *schema.Field, item object, except ...string) (facts []fact) {
-	for _, f := range membersOf(shape, item) {
-		switch {
-		case slices.Contains(except, f.Name) || f.Secret:
-		case f.Name == "custom_fields":
-			facts = append(facts, v.facts(nil, customFields(item[f.Name]))...)
-		default:
-			if c := v.cellOf(f, item); c != nil {
-				facts = append(facts, fact{memberLabel(f.Name), c})
-			}
+// facts presents those members of an object that have a value, but for its id and
+// for those named. The fields declare some or all of them.
+func (v *visit) facts(fields []*schema.Field, item object, except ...string) (facts []fact) {
+	for _, f := range membersOf(fields, item) {
+		if slices.Contains(except, f.Name) || f.Secret || f.Name == "id" && prefixOf(item.text("id")) != "" {
+			continue
+		}
+		if c := v.cellOf(f, item); c != nil {
+			facts = append(facts, fact{Label: control.FieldLabel(f), Value: c})
 		}
 	}
 	return facts
 }
 
-// customFields returns a record's custom fields under their full names, so that
-// none is taken for a field of Bureau's own.
-func customFields(data json.RawMessage) object {
-	fields := object{}
-	for name, value := range as[object](data) {
-		fields[customPrefix+name] = value
-	}
-	return fields
-}
-
-// memberLabel is [label] for a field that may be a custom one.
-func memberLabel(name string) string { return label(strings.TrimPrefix(name, customPrefix)) }
-
-// membersOf returns the declared members of a shape, which may be nil, and then
-// any others that the objects have.
-func membersOf(shape *schema.Field, objects ...object) []*schema.Field {
-	shape = cmp.Or(shape, &schema.Field{})
+// membersOf returns the declared fields, and then any others that the objects have.
+// Each custom field is one, under its path.
+func membersOf(declared []*schema.Field, objects ...object) []*schema.Field {
 	others := object{}
 	for _, o := range objects {
 		maps.Copy(others, o)
+		for name, value := range as[object](o["custom_fields"]) {
+			others[customPrefix+name] = value
+		}
 	}
-	members := slices.Clip(shape.Fields)
+	members := slices.Clone(declared)
 	for _, name := range slices.Sorted(maps.Keys(others)) {
-		if shape.Lookup(name) == nil {
+		if fieldNamed(declared, name) == nil {
 			members = append(members, &schema.Field{Name: name})
 		}
 	}
-	return members
+	return slices.DeleteFunc(members, func(f *schema.Field) bool { return f.Name == "custom_fields" })
 }
 
 // shapeOf returns the declared shape of an object, or else its members' names in
@@ -84,16 +73,19 @@ type difference struct {
 	Before, After *cell
 }
 
-func (v *visit) differences(shape *schema.Field, before, after object) (found []difference) {
-	for _, f := range membersOf(shape, before, after) {
-		was, is := before[f.Name], after[f.Name]
-		switch {
-		case slices.Contains([]string{"id", "version", "created_at", "updated_at"}, f.Name):
-		case f.Name == "custom_fields":
-			found = append(found, v.differences(nil, customFields(was), customFields(is))...)
-		case string(was) != string(is) && (!blank(was) || !blank(is)):
-			found = append(found, difference{memberLabel(f.Name), v.cellOf(f, before), v.cellOf(f, after)})
+// bookkeeping names the fields that change without anybody changing them.
+var bookkeeping = []string{"id", "version", "created_at", "updated_at"}
+
+// differences compares two states of something whose fields may be declared.
+func (v *visit) differences(fields []*schema.Field, before, after object) (found []difference) {
+	for _, f := range membersOf(fields, before, after) {
+		if !slices.Contains(bookkeeping, f.Name) && !sameValue(before, after, f.Name) {
+			found = append(found, difference{control.FieldLabel(f), v.cellOf(f, before), v.cellOf(f, after)})
 		}
 	}
 	return found
+}
+
+func sameValue(a, b object, path string) bool {
+	return !a.has(path) && !b.has(path) || reflect.DeepEqual(as[any](a.at(path)), as[any](b.at(path)))
 }

@@ -1,6 +1,7 @@
 package console
 
 import (
+	"cmp"
 	"crypto/rand"
 	"maps"
 	"net/url"
@@ -9,20 +10,21 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 )
 
-// A form is an operation's input, to be filled in.
+// A form is controls and buttons, ready to be shown.
 //
-// Its address says what it acts on, and where to go afterwards. It also carries
-// what its controls first held, so that only what was changed is sent.
+// Its address says what it acts on, and where to go afterwards.
 type form struct {
-	Action   string
-	Guard    guard
-	Was      string
-	Version  string
-	Controls []*control
+	Action string
+	Guard  guard
+	// Hidden is what the form sends besides its controls.
+	Hidden   url.Values
+	Note     string
+	Controls []*control.Control
 	// More are the controls that are folded away, unless Unfold is set.
-	More   []*control
+	More   []*control.Control
 	Unfold bool
 
 	Submit, Style string
@@ -30,10 +32,14 @@ type form struct {
 	// of a second button, which does the work.
 	Preview bool
 	Confirm string
-	Uploads bool
 	Cancel  string
 	// Failure has only the field errors that no control shows.
-	Failure *fault.Error
+	Failure *failure
+}
+
+// Uploads reports whether the form can send files.
+func (f *form) Uploads() bool {
+	return slices.ContainsFunc(slices.Concat(f.Controls, f.More), func(c *control.Control) bool { return control.IsFile(c.Field) })
 }
 
 // A guard is the hidden fields that every form sends.
@@ -46,7 +52,10 @@ type guard struct {
 // The names of a form's own fields and parameters, which no operation's can have.
 const (
 	keyParam, csrfParam, workspaceParam = "_key", "_csrf", "_workspace"
-	wasParam, backParam                 = "_was", "_back"
+	wasParam, currencyParam             = "_was", "_currency"
+	// backParam is the page to return to, onlyParam a field to show without the
+	// others, and jobParam a job whose parameters the form starts with.
+	backParam, onlyParam, jobParam = "_back", "_only", "_job"
 )
 
 func (v *visit) guard() guard {
@@ -57,48 +66,68 @@ func (v *visit) guard() guard {
 	return g
 }
 
-// postAddress returns where an operation's form is sent. It holds the form to the
-// workspace that it was opened in, whatever another tab has switched to since.
-func (v *visit) postAddress(id string, query url.Values) string {
+// pinned returns a query that holds a form to the workspace that it was opened in,
+// whatever another tab has switched to since.
+func (v *visit) pinned(query url.Values) url.Values {
 	held := url.Values{}
 	if maps.Copy(held, query); v.who != nil {
 		held.Set(workspaceParam, v.who.Slug)
 	}
-	return address("do/"+id, held)
+	return held
 }
 
-func (v *visit) newForm(o *op.Operation, query url.Values) *form {
-	return v.formOf(v.newDraft(o, query))
+// postAddress returns where an operation's form is sent.
+func (v *visit) postAddress(id string, query url.Values) string {
+	return address("do/"+id, v.pinned(query))
 }
 
-// plainControls is how many controls a job's form shows before it folds the rest.
+// button returns a button that calls an operation at once, and comes back to this
+// page. The pairs name what it acts on.
+func (v *visit) button(text, id string, pairs ...string) link {
+	return link{Text: text, Href: v.postAddress(id, values(append(pairs, backParam, v.here())...)), Post: new(v.guard())}
+}
+
+// dialog returns a link that opens an operation's form over this page.
+func (v *visit) dialog(text, id string, pairs ...string) link {
+	return link{Text: text, Href: doAddress(id, append(pairs, backParam, v.here())...), Dialog: true}
+}
+
+// embeddedForm returns an operation's form as a part of this page, to which it comes
+// back. It is nil if the visitor may not use it. The pairs name what it acts on.
+func (v *visit) embeddedForm(id string, pairs ...string) *form {
+	o := v.usableOp(id)
+	if o == nil {
+		return nil
+	}
+	f := v.formOf(v.newDraft(o, values(append(pairs, backParam, v.here())...)))
+	f.Cancel = ""
+	return f
+}
+
+// plainControls is how many controls a tool's form shows before it folds the rest.
 const plainControls = 7
 
 func (v *visit) formOf(d *draft) *form {
 	o := d.o
 	f := &form{
-		Action: v.postAddress(o.ID, d.query), Guard: v.guard(), Was: d.was.Encode(), Version: d.given.Get("if_version"),
-		Submit: submitText(v.groups.named(o.Group()), o), Style: "primary", Cancel: within(d.query.Get(backParam)),
+		Action: v.postAddress(o.ID, d.query), Guard: v.guard(), Hidden: values("if_version", d.version, currencyParam, d.form.Currency),
+		Note: d.note, Confirm: d.confirm, Submit: cmp.Or(d.submit, submitText(v.groups.named(o.Group()), o)), Style: "primary", Cancel: within(d.query.Get(backParam)),
 	}
-	for _, field := range d.fields {
-		if d.fixed(field.Name) {
-			continue
-		}
-		c := newControl(field, tidy(field, d.given[field.Name]))
-		v.assist(c, d)
-		f.Uploads = f.Uploads || field.IsFile()
-		folds := o.Kind == op.KindJob && !strings.Contains(field.Name, ".") || o.Kind == op.KindTool && len(f.Controls) >= plainControls
-		if folds && !field.Required {
+	if d.was != nil {
+		f.Hidden.Set(wasParam, string(d.was.JSON()))
+	}
+	for _, c := range d.controls {
+		if slices.Contains(d.folded, c.Name) || o.Kind == op.KindTool && len(f.Controls) >= plainControls && !c.Required {
 			f.More = append(f.More, c)
 		} else {
 			f.Controls = append(f.Controls, c)
 		}
 	}
-	if o.Destructive && len(f.Controls) == 0 {
+	if d.danger {
 		f.Style = "primary danger"
 	}
-	if f.Preview = o.Kind == op.KindJob && f.Uploads; f.Preview {
-		f.Submit = "Preview"
+	if f.Preview = o.Kind == op.KindJob && f.Uploads(); f.Preview {
+		f.Submit = cmp.Or(d.submit, "Preview")
 	}
 	return f
 }
@@ -116,65 +145,31 @@ func submitText(g *group, o *op.Operation) string {
 	}
 }
 
-// assist offers what is stored, where a control stands for some of that.
-func (v *visit) assist(c *control, d *draft) {
-	given := tidy(c.Field, d.given[c.Name])
-	noun, isReference := strings.CutSuffix(c.Name, "_id")
-	if noun == "duplicate" {
-		noun = v.groups.named(d.o.Group()).noun()
-	}
-	kind := v.groups.find(func(g *group) bool { return g.isKind() && g.noun() == noun })
-	switch {
-	case c.Widget == "file":
-		for _, id := range given {
-			info := op.FileInfo{Name: id}
-			v.try("files.get", values("id", id), &info)
-			c.Choices = append(c.Choices, choice{id, info.Name, true})
-		}
-	case c.Name == "stage":
-		var pipeline struct{ Stages []string }
-		if v.try("deals.stages", nil, &pipeline) {
-			c.offer("select", choicesOf(pipeline.Stages), given)
-		}
-	case !isReference:
-	case noun == "assignee":
-		c.offer("select", v.members(), given)
-	case kind != nil && v.may(kind.list.ID):
-		if all := v.records(kind, "sort", titleField(kind.get.Output).Name); len(all) < mostChoices {
-			c.offer("select", slices.DeleteFunc(all, func(ch choice) bool { return ch.Value == d.query.Get("id") }), given)
-		} else {
-			c.Suggest = address("suggest", values("kind", kind.Name))
-		}
-	case noun == "record":
-		c.Suggest = address("suggest", nil)
-	}
-	if c.Suggest != "" {
-		c.Placeholder = "Type a name, or paste an ID"
-	}
-}
-
 // fail puts each field error beside its control, and the rest above the form.
-func (f *form) fail(failure *fault.Error) {
-	problems := failure.FieldErrors
-	if problems == nil && failure.Param != "" {
-		problems = []fault.FieldError{{Field: failure.Param, Message: label(failure.Message)}}
+func (f *form) fail(e *fault.Error) {
+	problems := e.FieldErrors
+	if problems == nil && e.Param != "" {
+		problems = []fault.FieldError{{Field: e.Param, Message: e.Message}}
 	}
-	rest := *failure
-	rest.FieldErrors, f.Failure = nil, &rest
+	f.Failure = explain(e)
+	f.Failure.Problems = nil
 	controls := slices.Concat(f.Controls, f.More)
 	for _, problem := range problems {
-		i := slices.IndexFunc(controls, func(c *control) bool {
-			tail, ok := strings.CutPrefix(problem.Field, c.Name)
-			return ok && (tail == "" || tail[0] == '[' || tail[0] == '.')
-		})
-		if i < 0 {
-			rest.FieldErrors = append(rest.FieldErrors, problem)
-			continue
+		if !slices.ContainsFunc(controls, func(c *control.Control) bool { return c.Blame(problem) }) {
+			f.Failure.Problems = append(f.Failure.Problems, sentence(problem))
 		}
-		controls[i].Problems = append(controls[i].Problems, strings.TrimPrefix(problem.String(), controls[i].Name+": "))
-		f.Unfold = f.Unfold || i >= len(f.Controls)
 	}
-	if i := slices.IndexFunc(controls, func(c *control) bool { return c.Problems != nil }); i >= 0 {
-		controls[i].Focus = true
+	if e.Code == fault.InvalidInput && len(problems) > 0 {
+		f.Failure.Message = "Something that you entered cannot be used."
+	}
+	f.focusOnProblem()
+}
+
+func (f *form) focusOnProblem() {
+	focused := false
+	for i, c := range slices.Concat(f.Controls, f.More) {
+		if invalid := c.FirstInvalid(); invalid != nil {
+			invalid.Focus, focused, f.Unfold = !focused, true, f.Unfold || i >= len(f.Controls)
+		}
 	}
 }

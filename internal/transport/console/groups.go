@@ -9,6 +9,7 @@ import (
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 )
 
 // A group is the operations that share the first half of their ids, and what
@@ -17,6 +18,8 @@ type group struct {
 	Name       string
 	operations []*op.Operation
 	list, get  *op.Operation
+	// path is where its pages are under [Root].
+	path string
 	// prefix begins the ids of its items, as the examples of its operations show.
 	prefix string
 }
@@ -26,15 +29,18 @@ type groups []*group
 // prefixes are those of the groups whose examples name an item in another way.
 var prefixes = map[string]string{"accounts": "acc"}
 
-func groupsOf(catalog *op.Catalog) (all groups) {
+// groupsOf sorts a catalogue into groups. A kind whose name is taken by one of the
+// console's own paths gets a longer path.
+func groupsOf(catalog *op.Catalog, taken map[string]bool) (all groups) {
+	byName := map[string]*group{}
 	for _, o := range catalog.All() {
 		if !o.Offered(op.Console) {
 			continue
 		}
-		g := all.named(o.Group())
+		g := byName[o.Group()]
 		if g == nil {
-			g = &group{Name: o.Group(), prefix: prefixes[o.Group()]}
-			all = append(all, g)
+			g = &group{Name: o.Group(), path: o.Group(), prefix: prefixes[o.Group()]}
+			all, byName[g.Name] = append(all, g), g
 		}
 		switch g.operations = append(g.operations, o); {
 		case verb(o) == "list" && o.Paged:
@@ -46,7 +52,22 @@ func groupsOf(catalog *op.Catalog) (all groups) {
 			g.prefix = cmp.Or(g.prefix, prefixOf(as[object](json.RawMessage(o.Example)).text("id")))
 		}
 	}
+	for _, g := range all.kinds() {
+		if taken[g.Name] && g.isOwn() {
+			g.path += "-records"
+		}
+	}
 	return all
+}
+
+// kinds returns the groups that are kinds of record.
+func (all groups) kinds() groups {
+	return slices.DeleteFunc(slices.Clone(all), func(g *group) bool { return !g.isKind() })
+}
+
+// at returns the group whose pages are under a path, or nil.
+func (all groups) at(path string) *group {
+	return all.find(func(g *group) bool { return g.path == path })
 }
 
 func (all groups) find(match func(*group) bool) *group {
@@ -76,7 +97,14 @@ func prefixOf(id string) string {
 
 // isKind reports whether the group is a kind of business record.
 func (g *group) isKind() bool {
-	return g != nil && g.list != nil && g.get != nil && g.get.Output.Lookup("custom_fields") != nil
+	return g != nil && g.list != nil && g.get != nil && g.list.Input.Lookup("deleted") != nil && g.has("purge")
+}
+
+// isOwn reports whether the group is a kind that the workspace has defined.
+func (g *group) isOwn() bool { return g.isKind() && g.get.Module == op.Custom }
+
+func (g *group) has(name string) bool {
+	return slices.ContainsFunc(g.operations, func(o *op.Operation) bool { return verb(o) == name })
 }
 
 // titles are the names that people know some groups by.
@@ -95,7 +123,7 @@ func (g *group) noun() string {
 	return strings.TrimSuffix(name, "s")
 }
 
-func (g *group) address() string { return Root + g.Name }
+func (g *group) address() string { return Root + g.path }
 
 func verb(o *op.Operation) string { return strings.TrimPrefix(o.ID, o.Group()+".") }
 
@@ -115,7 +143,9 @@ func (g *group) heading(o *op.Operation) string {
 		return label(o.Group()) + ": " + label(name)
 	case name == "create":
 		return "New " + g.noun()
-	case slices.Contains([]string{"update", "delete", "restore", "purge", "revoke", "merge", "convert", "archive", "undo", "cancel"}, name):
+	case name == "list":
+		return g.title()
+	case slices.Contains([]string{"update", "delete", "restore", "purge", "revoke", "merge", "convert", "archive", "undo", "cancel", "add"}, name):
 		return caption(o) + " " + g.noun()
 	case name == "import" || name == "export":
 		return caption(o) + " " + strings.ToLower(g.title())
@@ -132,36 +162,32 @@ func caption(o *op.Operation) string {
 	return label(verb(o))
 }
 
-var spellings = map[string]string{
-	"id": "ID", "url": "URL", "uri": "URI", "mcp": "MCP", "mime": "type", "sha256": "SHA-256", "http": "HTTP", "pdf": "PDF",
-	"ocr": "OCR", "gif": "GIF", "dpi": "DPI", "crm": "CRM", "api": "API",
+func label(name string) string { return control.Label(name) }
+
+// titleField names the member by which people know a group's items.
+func (v *visit) titleField(g *group) string {
+	if g.isKind() {
+		return g.get.Output.Fields[1].Name // a kind declares it first, after the id
+	}
+	return titleMember(g.list.Output.Items)
 }
 
-// label turns a field's name into words: Postal code, Company for company_id.
-func label(name string) string {
-	for _, suffix := range []string{"_id", "_at", "_cents", "_ms"} {
-		name = strings.TrimSuffix(name, suffix)
-	}
-	words := strings.Split(name, "_")
-	for i, word := range words {
-		words[i] = cmp.Or(spellings[word], word)
-	}
-	text := strings.Join(words, " ")
-	if text == "" || text[0] < 'a' || text[0] > 'z' {
-		return text
-	}
-	return strings.ToUpper(text[:1]) + text[1:]
-}
-
-// titleField returns the member that names an item for people.
-func titleField(item *schema.Field) *schema.Field {
-	if item.Lookup("custom_fields") != nil {
-		return item.Fields[1] // a kind declares it first, after the id
-	}
-	for _, name := range []string{"name", "client_name", "username", "slug", "url", "tool", "type", "id"} {
-		if f := item.Lookup(name); f != nil {
-			return f
+func titleMember(item *schema.Field) string {
+	for _, name := range []string{"name", "title", "client_name", "username", "slug", "url", "tool", "operation", "type"} {
+		if item.Lookup(name) != nil {
+			return name
 		}
 	}
-	return item.Fields[0]
+	return item.Fields[0].Name
+}
+
+// untitled stands for an item whose title is empty.
+const untitled = "Untitled"
+
+// titleOf returns what people call one of a group's items.
+func (v *visit) titleOf(g *group, item object) string {
+	if field := v.titleField(g); field != "id" && item.has(field) {
+		return item.text(field)
+	}
+	return untitled + " " + g.noun()
 }

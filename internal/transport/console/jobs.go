@@ -1,29 +1,65 @@
 package console
 
 import (
-	"cmp"
-	"maps"
+	"net/url"
 	"slices"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 )
+
+func jobsArea() area {
+	return area{
+		routes:  map[string]pageFunc{"GET jobs/{id}": (*visit).job, "GET jobs/{id}/events": stream("jobs.events")},
+		entries: []entry{{menu: filesMenu, section: "jobs"}},
+		columns: map[string][]string{"jobs.list": {"tool", "status", "error", "created_at", "finished_at"}},
+		rows: map[string]rowHook{"jobs.list": func(v *visit, r *row, job object) {
+			r.Cells[0].Kind, r.Cells[0].Text = "text", v.jobTitle(job.text("tool"))
+			if e := as[*fault.Error](job["error"]); e != nil {
+				r.set("error", textCell(explain(e).Message))
+			}
+		}},
+		forms: map[string]formHook{"jobs.cancel": func(_ *visit, d *draft) {
+			d.notice = func(result op.Result) string {
+				if as[op.JobState](result.Data).Status != op.Cancelled {
+					return jobHadEnded
+				}
+				return d.o.ID
+			}
+		}},
+		notices: map[string]string{jobHadEnded: "The job had ended already, so nothing was cancelled."},
+	}
+}
+
+const jobHadEnded = "job-had-ended"
 
 // A shownJob is the body of a job's page.
 type shownJob struct {
 	op.JobState
 	Facts, Parameters, Info []fact
+	Failures                []*failure
 	Files                   []shownFile
-	Cancel                  *form
+	Cancel                  *link
 	Import                  *importReport
 }
 
 // Percent is how much of the job is done.
 func (j shownJob) Percent() int { return int(100 * j.Progress) }
 
-// mostPreviews is how many of a job's text files are read for its page.
+// mostPreviews is how many of a job's outputs are shown, and not just listed.
 const mostPreviews = 3
+
+// Previews reports whether the outputs are few enough to be shown.
+func (j shownJob) Previews() bool { return len(j.Files) <= mostPreviews }
+
+func (v *visit) jobTitle(tool string) string {
+	if o := v.Catalog.ByID(tool); o != nil && o.Offered(op.Console) {
+		return v.groups.named(o.Group()).heading(o)
+	}
+	return tool
+}
 
 func (v *visit) job() *fault.Error {
 	var j shownJob
@@ -31,105 +67,94 @@ func (v *visit) job() *fault.Error {
 	if result.Err != nil {
 		return result.Err
 	}
-	p := page{Title: j.Tool, Badge: badge(string(j.Status)), Section: "jobs", Up: &link{Text: "Jobs", Href: Root + "jobs"}, Live: !j.Status.Ended()}
-	j.Facts = v.facts(schema.For[op.JobState](), as[object](result.Data), "status", "progress", "params", "result", "error")
-	var input *schema.Field
+	p := page{Title: v.jobTitle(j.Tool), Badge: badge(string(j.Status)), Section: "jobs", Up: &link{Text: "Jobs", Href: Root + "jobs"}, Live: !j.Status.Ended()}
+	j.Facts = v.facts(schema.For[op.JobState]().Fields, as[object](result.Data), "tool", "status", "progress", "params", "result", "error")
+	var input []*schema.Field
 	o := v.Catalog.ByID(j.Tool)
 	if o != nil {
-		input, p.Title = o.Input, v.groups.named(o.Group()).heading(o)
+		input = o.Input.Fields
 	}
 	j.Parameters = v.facts(input, as[object](j.Params))
 	if p.Live && v.may("jobs.cancel") {
-		j.Cancel = v.newForm(v.Catalog.ByID("jobs.cancel"), values("id", j.ID))
+		j.Cancel = new(v.button("Cancel job", "jobs.cancel", "id", j.ID))
+		j.Cancel.Style = "danger"
 	}
 	if !p.Live && o != nil && o.Kind == op.KindTool && v.may(o.ID) {
-		again := v.newDraft(o, nil)
-		again.fill(as[object](j.Params))
-		p.Actions = []link{{Text: "Run again", Href: address("do/"+o.ID, again.given)}}
+		p.Actions = append(v.fillFormLink(j.JobState), link{Text: "Run again", Href: doAddress(o.ID, jobParam, j.ID)})
+	}
+	if j.Error != nil {
+		j.Failures = []*failure{v.explain(j.Error)}
 	}
 	if j.Result != nil {
-		for i, info := range j.Result.Files {
-			if j.Files = append(j.Files, shownFile{FileInfo: info}); i < mostPreviews && j.Result.Text == "" {
-				j.Files[i] = v.preview(info)
-			}
-		}
-		if o != nil && verb(o) == "import" && !blank(j.Result.Info) {
-			j.Import = v.importReport(o, j.JobState)
-			if j.Import.DryRun {
-				p.Badge = &cell{Kind: "badge", Text: "preview", Tone: "busy"}
-			}
-		} else {
-			j.Info = v.facts(shapeOf(nil, j.Result.Info), as[object](j.Result.Info))
-		}
+		v.describeResult(&p, &j, o)
 	}
 	p.Body = j
 	return v.show("job", p)
 }
 
-// An importReport is what an import did, or in a preview would do.
-type importReport struct {
-	DryRun                              bool `json:"dry_run"`
-	Created, Updated, Unchanged, Failed int64
-	Mapping                             map[string]string
-	Unmapped                            []struct{ Column string } `json:"unmapped_columns"`
-	Warnings                            []string
-	Preview                             []object
-	Problems                            []struct {
-		Line                   int
-		Column, Value, Message string
-	}
-
-	Rows *table `json:"-"`
-	// Confirm runs the import that was previewed, or previews it again.
-	Confirm *form `json:"-"`
-}
-
-func (v *visit) importReport(o *op.Operation, j op.JobState) *importReport {
-	r, g := as[importReport](j.Result.Info), v.groups.named(o.Group())
-	if !r.DryRun {
-		return &r
-	}
-	if len(r.Preview) > 0 {
-		r.Rows = v.tableOf(g.list, r.Preview)
-		r.Rows.keep(func(c column) bool { return c.field.Name != "created_at" }, mostColumns)
-		for _, row := range r.Rows.Rows {
-			if row.Cells[0] != nil {
-				row.Cells[0].Href = "" // there is no such record yet
-			}
+func (v *visit) describeResult(p *page, j *shownJob, o *op.Operation) {
+	for i, f := range j.Result.Failures {
+		if i > 0 || j.Error == nil { // the first is the job's own error
+			j.Failures = append(j.Failures, v.explain(f.Error))
 		}
 	}
-	if v.may(o.ID) {
-		d := v.newDraft(o, nil)
-		columns := slices.Sorted(maps.Keys(r.Mapping))
-		for _, u := range r.Unmapped {
-			columns = append(columns, u.Column)
-		}
-		v.mapColumns(d, columns, r.Mapping)
-		d.fill(as[object](j.Params))
-		r.Confirm = v.formOf(d)
-		r.Confirm.Submit, r.Confirm.Confirm = "Preview again", g.heading(o)
+	var kept []string
+	j.Files, kept = v.outputs(j.Result)
+	if len(kept) > 1 {
+		p.Actions = append(p.Actions, link{Text: "Download all", Href: zipAddress(kept), Style: "primary"})
+		p.Actions = slices.Insert(p.Actions, 0, link{Text: "Use all in a tool", Href: address("tools", url.Values{"input": kept})})
 	}
-	return &r
-}
-
-const mappingPrefix = "mapping."
-
-// mapColumns gives an import's form a menu for each column, in place of the
-// mapping as a whole. A menu left alone shows what the import guessed.
-func (v *visit) mapColumns(d *draft, columns []string, guesses map[string]string) {
-	create := v.Catalog.ByID(d.o.Group() + ".create")
-	if create == nil || len(columns) == 0 {
+	if o != nil && verb(o) == "import" && !control.Empty(j.Result.Info) {
+		if j.Import = v.importReport(o, j.JobState); j.Import.DryRun {
+			p.Badge = &cell{Kind: "badge", Text: "preview", Tone: "busy"}
+		}
 		return
 	}
-	targets := []string{"skip"}
-	for _, f := range v.withCustomFields(d.o.Group(), create.Input.Fields) {
-		targets = append(targets, f.Name)
+	var declared *schema.Field
+	if o != nil {
+		declared = o.Info
 	}
-	d.fields = slices.DeleteFunc(d.fields, func(f *schema.Field) bool { return f.Name == "mapping" })
-	for _, column := range columns {
-		f := &schema.Field{Name: mappingPrefix + column, Type: schema.String, Enum: targets}
-		if d.fields = append(d.fields, f); guesses != nil {
-			f.Default = schema.Marshal(cmp.Or(guesses[column], "not imported"))
+	j.Info = v.facts(shapeOf(declared, j.Result.Info).Fields, as[object](j.Result.Info))
+}
+
+// outputs presents a job's files as they are now, and returns the ids of those that still exist.
+func (v *visit) outputs(result *op.JobResult) (files []shownFile, kept []string) {
+	var ids []string
+	for _, info := range result.Files {
+		ids = append(ids, info.ID)
+	}
+	stored := v.fetch(v.groups.named(schema.Files), ids)
+	for _, info := range result.Files {
+		f, now := shownFile{FileInfo: info, Gone: true}, withID(stored, info.ID)
+		if now != nil {
+			if f = (shownFile{FileInfo: as[op.FileInfo](schema.Marshal(now))}); len(ids) <= mostPreviews && result.Text == "" {
+				f = v.preview(f.FileInfo)
+			}
+			if f.Actions, kept = v.fileActions(now), append(kept, info.ID); !f.ExpiresAt.IsZero() {
+				f.Expires = v.absolute(f.ExpiresAt)
+			}
+		}
+		files = append(files, f)
+	}
+	return files, kept
+}
+
+// fillFromJob starts a form with the parameters of an earlier run.
+func (v *visit) fillFromJob(d *draft, id string) *fault.Error {
+	var j op.JobState
+	failure := v.read("jobs.get", values("id", id), &j).Err
+	d.fill(as[object](j.Params))
+	return failure
+}
+
+// markRefused marks in a form the files that its job could not process.
+func (v *visit) markRefused(d *draft, j op.JobState) {
+	if j.Result == nil {
+		return
+	}
+	for _, f := range j.Result.Failures {
+		for _, c := range d.controls {
+			c.Refuse(f.Input, v.explain(f.Error).Message)
 		}
 	}
 }

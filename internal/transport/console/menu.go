@@ -11,81 +11,101 @@ type menu struct {
 	Links []link
 }
 
-// The groups that have a place of their own in the navigation. The kinds of
-// record come between the first two, and any other list is one of the settings.
-var (
-	historyGroups   = []string{"requests", "audit"}
-	toolGroups      = []string{"tools", "jobs", "files"}
-	referenceGroups = []string{"operations", "errors"}
+// The menus, in order. The kinds of record have the second to themselves.
+const (
+	topMenu       = ""
+	recordsMenu   = "Records"
+	filesMenu     = "Processing"
+	apiMenu       = "API"
+	workspaceMenu = "Workspace"
 )
 
-func (v *visit) menus(section string) []menu {
-	var kinds []string
-	for _, g := range v.groups {
-		if g.isKind() {
-			kinds = append(kinds, g.Name)
-		}
-	}
-	own := func(name, text, href string) []link {
-		return []link{{Text: text, Href: href, Icon: name, Current: name == section}}
-	}
-	return slices.DeleteFunc([]menu{
-		{"", append(own("overview", "Overview", Root), v.links(historyGroups, section)...)},
-		{"Records", v.links(kinds, section)},
-		{"Processing", v.links(toolGroups, section)},
-		{"Workspace", append(own("settings", "Settings", Root+"settings"), v.links(referenceGroups, section)...)},
-	}, func(m menu) bool { return len(m.Links) == 0 })
+// An entry is a place in the navigation. A group that has a list and no entry is a
+// tab of the settings.
+type entry struct {
+	menu string
+	// section names the entry for [page.Section], and its icon. If it is a group's
+	// name, the other members may be left to that group.
+	section string
+	// text is what it says, and path where it leads under [Root].
+	text, path string
+	// shown, if set, reports whether the visitor has a use for it.
+	shown func(*visit) bool
+	// count, if set, returns a number to show beside it.
+	count func(*visit) int64
 }
 
-// links leads to those of the groups that the visitor has a use for.
-func (v *visit) links(names []string, section string) (links []link) {
-	for _, name := range names {
-		g := v.groups.named(name)
-		if g != nil && (v.may(g.list.ID) || name == "errors") && (name != "tools" || v.mayRunTools()) {
-			links = append(links, link{Text: g.title(), Href: g.address(), Icon: name, Current: name == section})
+// needs returns a test of whether the visitor may call an operation.
+func needs(id string) func(*visit) bool { return func(v *visit) bool { return v.may(id) } }
+
+func (v *visit) entries() (all []entry) {
+	for _, g := range v.groups.kinds() {
+		all = append(all, entry{menu: recordsMenu, section: g.Name})
+	}
+	for _, a := range v.areas {
+		for _, e := range a.entries {
+			if e.text != "" || !v.groups.named(e.section).isKind() {
+				all = append(all, e)
+			}
 		}
 	}
-	return links
+	return all
 }
+
+func (v *visit) menus(section string) []menu {
+	menus := []menu{{Title: topMenu}, {Title: recordsMenu}, {Title: filesMenu}, {Title: apiMenu}, {Title: workspaceMenu}}
+	for _, e := range v.entries() {
+		if l, ok := v.linkTo(e, section); ok {
+			i := slices.IndexFunc(menus, func(m menu) bool { return m.Title == e.menu })
+			menus[i].Links = append(menus[i].Links, l)
+		}
+	}
+	return slices.DeleteFunc(menus, func(m menu) bool { return len(m.Links) == 0 })
+}
+
+// linkTo leads to an entry, if the visitor has a use for it.
+func (v *visit) linkTo(e entry, section string) (link, bool) {
+	l := link{Text: e.text, Href: Root + e.path, Icon: e.section, Current: e.section == section}
+	if e.text == "" {
+		g := v.groups.named(e.section)
+		if g == nil || g.list == nil || !v.may(g.list.ID) {
+			return l, false
+		}
+		l.Text, l.Href = g.title(), g.address()
+	}
+	if e.shown != nil && !e.shown(v) {
+		return l, false
+	}
+	if e.count != nil {
+		l.Count = e.count(v)
+	}
+	return l, true
+}
+
+// firstTabs are the tabs of the settings that come before the others, backwards.
+var firstTabs = []string{"workspaces", "webhooks", "grants", "tokens", "accounts", "custom_fields", "kinds"}
 
 // settingsTabs returns the pages of the settings if section is one, or else nil.
 func (v *visit) settingsTabs(section string) []link {
+	entries := v.entries()
 	var names []string
 	for _, g := range v.groups {
-		if g.list != nil && !g.isKind() && !slices.Contains(slices.Concat(historyGroups, toolGroups, referenceGroups), g.Name) {
+		if g.list != nil && !slices.Contains(unlisted, g.Name) && !slices.ContainsFunc(entries, func(e entry) bool { return e.section == g.Name }) {
 			names = append(names, g.Name)
 		}
 	}
 	if section != "settings" && !slices.Contains(names, section) {
 		return nil
 	}
-	last := []string{"workspaces", "webhooks", "custom_fields", "grants", "accounts", "tokens"} // backwards; the unnamed follow
-	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(slices.Index(last, b), slices.Index(last, a)) })
-	return append([]link{{Text: "General", Href: Root + "settings", Current: section == "settings"}}, v.links(names, section)...)
+	slices.SortStableFunc(names, func(a, b string) int { return cmp.Compare(slices.Index(firstTabs, b), slices.Index(firstTabs, a)) })
+	tabs := []link{{Text: "General", Href: Root + "settings", Current: section == "settings"}}
+	for _, name := range names {
+		if l, ok := v.linkTo(entry{section: name}, section); ok {
+			tabs = append(tabs, l)
+		}
+	}
+	return tabs
 }
 
-// icons are paths on a grid of 20 by 20, to be stroked.
-var icons = map[string]string{
-	"overview":   "M3 16.5h14M5.5 13.5v-4M10 13.5v-10M14.5 13.5v-7",
-	"requests":   "M3.5 7h12l-3-3M16.5 13h-12l3 3",
-	"audit":      "M10 2.5a7.5 7.5 0 1 0 0 15 7.5 7.5 0 0 0 0-15M10 6v4l2.5 2",
-	"contacts":   "M10 3a3.2 3.2 0 1 0 0 6.4A3.2 3.2 0 0 0 10 3M3.5 17c.7-3 3.2-4.5 6.5-4.5s5.8 1.5 6.5 4.5",
-	"companies":  "M4 17V3h8v14M12 8h4v9M2.5 17h15M7 6.5h2M7 10h2M7 13.5h2",
-	"leads":      "M3 4h14l-5.5 6.5V16l-3 1v-6.5z",
-	"deals":      "M3 6.5h14V16H3zM7 6.5V4h6v2.5M3 11h14",
-	"tasks":      "M3.5 3.5h13v13h-13zM7 10l2.2 2.2L13.2 8",
-	"activity":   "M2.5 10h3l2.5-6 4 12 2.5-6h3",
-	"tickets":    "M3 4h14v10H9l-4 3v-3H3z",
-	"tools":      "M11 2.5 4 11.5h5l-1 6 8-9.5h-5.5z",
-	"jobs":       "M10 3l7 3.5-7 3.5-7-3.5zM3 10l7 3.5 7-3.5M3 13.5 10 17l7-3.5",
-	"files":      "M5 2.5h6.5l4 4v11H5zM11 2.5V7h4.5",
-	"settings":   "M3 6h8M15 6h2M3 14h2M9 14h8M13 4a2 2 0 1 0 0 4 2 2 0 0 0 0-4M7 12a2 2 0 1 0 0 4 2 2 0 0 0 0-4",
-	"operations": "M7 5.5 2.5 10 7 14.5M13 5.5l4.5 4.5-4.5 4.5",
-	"errors":     "M10 3l7.5 13.5h-15zM10 8.5v3.5M10 14.2v.1",
-	"search":     "M9 3.5a5.5 5.5 0 1 0 0 11 5.5 5.5 0 0 0 0-11M13 13l4 4",
-	"menu":       "M3 5.5h14M3 10h14M3 14.5h14",
-	"upload":     "M10 13V3.5M6 7l4-4 4 4M3.5 13v3.5h13V13",
-	"done":       "M4 10.5l4 4 8-9",
-}
-
-func iconPath(name string) string { return cmp.Or(icons[name], "M3.5 4h13v12h-13zM3.5 8h13M8 8v8") }
+// unlisted are the groups whose lists only serve programs or other pages.
+var unlisted = []string{"changes", "members"}

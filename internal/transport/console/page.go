@@ -2,22 +2,17 @@ package console
 
 import (
 	"bytes"
-	"cmp"
-	"crypto/sha256"
-	"embed"
-	"fmt"
 	"html/template"
 	"io/fs"
-	"net/http"
+	"net/url"
 	"path"
+	"slices"
 	"strings"
 	"sync"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 )
-
-//go:embed templates static
-var embedded embed.FS
 
 // A page is what the layout shows around a template's own Body.
 type page struct {
@@ -25,8 +20,9 @@ type page struct {
 	// Section is the entry of the navigation that the page belongs to.
 	Section string
 	// Up leads to the page above.
-	Up            *link
-	Badge         *cell
+	Up    *link
+	Badge *cell
+	// Actions are buttons beside the title.
 	Actions, Tabs []link
 	Body          any
 	// Failed sets the response's status. The body shows it, or else Failures.
@@ -36,11 +32,12 @@ type page struct {
 
 	// These are set by show.
 	Who      *identity
+	Name     string
 	Guard    guard
 	Menu     []menu
 	Search   bool
 	Notice   *notice
-	Failures []*fault.Error
+	Failures []*failure
 }
 
 // A link is an entry of a menu, a tab or a button.
@@ -49,12 +46,31 @@ type link struct {
 	// Style is primary or danger, for a button.
 	Style   string
 	Current bool
+	// Count is a number beside the text, if it is not 0.
+	Count int64
+	// Dialog opens the form that it leads to over the page, where scripts run.
+	Dialog bool
+	// Post makes it a button that sends a form with no controls, but with any Values.
+	Post   *guard
+	Values url.Values
+}
+
+// A card is one titled part of a page. It shows whichever members it has, so a page
+// of the template "cards", whose body is a list of them, needs no markup of its own.
+type card struct {
+	Title, Text string
+	Links       []link
+	Facts       []fact
+	Differences []difference
+	Table       *table
+	Form        *form
 }
 
 // templates holds each page's template, joined with the layout and the parts.
 var templates = sync.OnceValue(func() map[string]*template.Template {
 	shared := template.Must(template.New("").Funcs(template.FuncMap{
-		"asset": assetAddress, "icon": iconPath, "label": label, "count": count, "size": size, "moment": moment, "join": strings.Join,
+		"asset": assetAddress, "stylesheets": stylesheets, "icon": iconPath, "label": label, "choice": control.ChoiceLabel,
+		"count": count, "size": size, "join": strings.Join, "verbatim": verbatim,
 	}).ParseFS(embedded, "templates/*.html"))
 	names, _ := fs.Glob(embedded, "templates/pages/*.html")
 	pages := map[string]*template.Template{}
@@ -64,11 +80,12 @@ var templates = sync.OnceValue(func() map[string]*template.Template {
 	return pages
 })
 
-// show answers with a page. Nothing is written until all of it has rendered.
+// show answers with the page of a template. Nothing is written until all of it has rendered.
 func (v *visit) show(name string, p page) *fault.Error {
 	if p.Bare = p.Bare || v.who == nil; !p.Bare {
 		v.nameAll()
 		p.Who, p.Guard, p.Notice, p.Search = v.who, v.guard(), v.takeNotice(), v.may("records.search")
+		p.Name = v.Describe(v.who.AccountID).Text
 		if tabs := v.settingsTabs(p.Section); tabs != nil {
 			if p.Section = "settings"; p.Up == nil {
 				p.Tabs = tabs
@@ -76,7 +93,11 @@ func (v *visit) show(name string, p page) *fault.Error {
 		}
 		p.Menu = v.menus(p.Section)
 	}
-	p.Failures = v.failures
+	for _, e := range v.failures {
+		if !slices.ContainsFunc(p.Failures, func(f *failure) bool { return f.Error.Message == e.Message }) {
+			p.Failures = append(p.Failures, v.explain(e))
+		}
+	}
 	var body bytes.Buffer
 	if err := templates()[name].ExecuteTemplate(&body, "layout", p); err != nil {
 		return v.refuse(fault.New(fault.Internal).WithCause(err))
@@ -88,32 +109,4 @@ func (v *visit) show(name string, p page) *fault.Error {
 	}
 	_, _ = body.WriteTo(v.w) // a visitor who has gone needs no page
 	return nil
-}
-
-func (v *visit) showFailure(failure *fault.Error) {
-	v.unnamed = nil
-	status := failure.Code.Info().HTTPStatus
-	title := cmp.Or(map[int]string{http.StatusNotFound: "Not found", http.StatusForbidden: "Not allowed"}[status], "That did not work")
-	if v.show("failure", page{Title: title, Failed: failure}) != nil {
-		http.Error(v.w, failure.Error(), status)
-	}
-}
-
-// assetVersion changes with any asset, so that browsers may keep them for good.
-var assetVersion = sync.OnceValue(func() string {
-	sum := sha256.New()
-	names, _ := fs.Glob(embedded, "static/*")
-	for _, name := range names {
-		content, _ := embedded.ReadFile(name)
-		sum.Write(content)
-	}
-	return fmt.Sprintf("%.6x", sum.Sum(nil))
-})
-
-func assetAddress(name string) string { return address("static/"+name, values("v", assetVersion())) }
-
-func serveAsset(w http.ResponseWriter, r *http.Request) {
-	w.Header().Set("X-Content-Type-Options", "nosniff")
-	w.Header().Set("Cache-Control", "public, max-age=31536000, immutable")
-	http.ServeFileFS(w, r, embedded, "static/"+path.Base(r.PathValue("name")))
 }

@@ -1,19 +1,23 @@
 package console
 
 import (
+	"cmp"
 	"errors"
 	"io"
 	"mime/multipart"
+	"net/http"
 	"net/url"
 	"strconv"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 	"github.com/bureauhq/bureau/internal/transport/web"
 )
 
 // mostParts bounds the controls and files of one form.
-const mostParts = 2500
+const mostParts = 10_000
 
 // receive returns the fields of a form, and adopts its CSRF token. Each file is
 // stored as it arrives, and its id takes its place. After a failure the fields
@@ -51,9 +55,7 @@ func (v *visit) receiveParts(parts *multipart.Reader, sent url.Values) (failure 
 			return v.refuse(damagedForm(err))
 		}
 		if part.FileName() != "" {
-			if failure == nil {
-				failure = v.upload(part, sent, sent.Get(keyParam)+"/"+strconv.Itoa(n))
-			}
+			failure = cmp.Or(failure, v.upload(part, sent, sent.Get(keyParam)+"/"+strconv.Itoa(n)))
 			continue
 		}
 		value, err := io.ReadAll(io.LimitReader(part, room+1))
@@ -73,10 +75,29 @@ func (v *visit) upload(part *multipart.Part, sent url.Values, key string) *fault
 	result := v.invoke(op.Call{Operation: "files.upload", Text: values("name", part.FileName()), Body: part, IdempotencyKey: key})
 	if result.Err == nil {
 		sent.Add(part.FormName(), as[object](result.Data).text("id"))
+	} else {
+		result.Err.Message = "'" + part.FileName() + "' was not stored. " + result.Err.Message
 	}
 	return result.Err
 }
 
 func damagedForm(cause error) error {
 	return fault.Newf(fault.BadRequest, "The form did not arrive whole.").WithRemediation("Send it again.").WithCause(cause)
+}
+
+// receiveFile stores one file that a script sends as soon as it is chosen, and
+// answers with what its form is to list.
+func (v *visit) receiveFile() *fault.Error {
+	call := op.Call{Operation: "files.upload", Text: values("name", v.r.URL.Query().Get("name")), Body: v.r.Body}
+	if err := v.Site.CheckOrigin(v.r); err != nil {
+		call = op.Call{Refusal: err}
+	}
+	result := v.invoke(call)
+	if result.Err != nil {
+		web.Fail(v.w, result.Err)
+		return nil
+	}
+	file := as[op.FileInfo](result.Data)
+	web.JSON(v.w, http.StatusCreated, schema.Marshal(control.Option{Value: file.ID, Text: file.Name, Detail: size(file.Size)}))
+	return nil
 }

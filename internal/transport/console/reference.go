@@ -12,7 +12,18 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 )
+
+func referenceArea() area {
+	return area{
+		routes: map[string]pageFunc{"GET operations": (*visit).operations, "GET operations/{id}": (*visit).operation, "GET errors": (*visit).errorCodes},
+		entries: []entry{
+			{menu: apiMenu, section: "operations", text: "API reference", path: "operations"},
+			{menu: apiMenu, section: "errors", text: "Error reference", path: "errors"},
+		},
+	}
+}
 
 // An endpoint is an operation as the reference shows it.
 type endpoint struct {
@@ -28,9 +39,9 @@ func endpointOf(o *op.Operation) endpoint {
 func (v *visit) operations() *fault.Error {
 	query := v.r.URL.Query().Get("query")
 	body := struct {
-		Filters *filters
+		Toolbar *toolbar
 		Shelves []shelf[endpoint]
-	}{Filters: &filters{Query: &query}}
+	}{Toolbar: &toolbar{Query: &query}}
 	for _, o := range v.Catalog.All() {
 		if v.may(o.ID) && o.Offered(op.REST) && mentions(query, o.ID, o.Name(), o.Summary, o.Route) {
 			body.Shelves = shelve(body.Shelves, label(o.Group()), endpointOf(o))
@@ -62,7 +73,7 @@ func parametersOf(shape *schema.Field) (parameters []parameter) {
 			p.Rules = append(p.Rules, "max "+strconv.FormatFloat(*f.Max, 'f', -1, 64))
 		}
 		if f.Default != nil {
-			p.Rules = append(p.Rules, "default "+textOf(f.Default))
+			p.Rules = append(p.Rules, "default "+control.TextOf(f.Default))
 		}
 		if item.Enum != nil {
 			p.Rules = append(p.Rules, "one of "+strings.Join(item.Enum, ", "))
@@ -87,15 +98,15 @@ func (v *visit) operation() *fault.Error {
 	e := endpointOf(o)
 	group, command := o.Command()
 	code := func(text string) *cell { return &cell{Kind: "code", Text: text} }
-	facts := []fact{{"REST", code(e.Method + " " + e.Path)}}
+	facts := []fact{{Label: "REST", Value: code(e.Method + " " + e.Path)}}
 	if o.Offered(op.MCP) {
-		facts = append(facts, fact{"MCP", code(o.Name())})
+		facts = append(facts, fact{Label: "MCP", Value: code(o.Name())})
 	}
 	if o.Offered(op.CLI) {
-		facts = append(facts, fact{"Command", code("bureau " + group + " " + command)})
+		facts = append(facts, fact{Label: "Command", Value: code("bureau " + group + " " + command)})
 	}
 	if o.Scope != "" {
-		facts = append(facts, fact{"Scope", badge(string(o.Scope))})
+		facts = append(facts, fact{Label: "Scope", Value: badge(string(o.Scope))})
 	}
 	p := page{Title: o.ID, Lead: o.Summary, Section: "operations", Up: &link{Text: "API reference", Href: Root + "operations"}}
 	if o.Access != op.Public {
@@ -121,9 +132,9 @@ func (e endpoint) curl(base string) string {
 	switch {
 	case e.Kind == op.KindQuery || e.Body:
 		for _, f := range e.Input.Fields {
-			if isLines(f) {
-				query[f.Name] = typed(f, example[f.Name], "")
-			} else if !blank(example[f.Name]) {
+			if items := as[[]string](example[f.Name]); items != nil {
+				query[f.Name] = items
+			} else if example.has(f.Name) {
 				query.Set(f.Name, example.text(f.Name))
 			}
 		}

@@ -19,6 +19,7 @@ type identity struct {
 type session struct {
 	AccountID  string `json:"account_id"`
 	Username   string
+	Operator   bool
 	CSRF       string `json:"csrf_token"`
 	Workspaces []place
 
@@ -60,7 +61,7 @@ func (v *visit) readSession() (*session, *fault.Error) {
 }
 
 // signedIn gives a handler only visitors who have a session and a workspace.
-func signedIn(h handler) handler {
+func signedIn(h pageFunc) pageFunc {
 	return func(v *visit) *fault.Error {
 		s, failure := v.readSession()
 		if s == nil {

@@ -2,35 +2,59 @@ package console
 
 import (
 	"fmt"
+	"slices"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 )
 
+func settingsArea() area {
+	return area{
+		routes:  map[string]pageFunc{"GET settings": (*visit).settings},
+		entries: []entry{{menu: workspaceMenu, section: "settings", text: "Settings", path: "settings"}},
+		forms:   map[string]formHook{"workspaces.update": (*visit).workspaceForm, "workspaces.create": (*visit).workspaceForm},
+		rows:    map[string]rowHook{"models.list": (*visit).modelActions},
+		offers:  map[string]offerHook{"models.download": never, "models.remove": never},
+	}
+}
+
 func (v *visit) settings() *fault.Error {
-	body := struct {
-		Account, Connection []fact
-		Password            string
-		Workspace           *form
-	}{
-		Account: []fact{{"Username", &cell{Kind: "text", Text: v.who.Username}}, {"Role", badge(string(v.who.Role))}},
-		Connection: []fact{
-			{"MCP", &cell{Kind: "code", Text: v.Site.URL.String() + "/mcp"}},
-			{"REST", &cell{Kind: "code", Text: v.Site.URL.String() + "/v1"}},
-			{"Modules", v.valueCell(&schema.Field{}, schema.Marshal(v.who.Modules))},
-		},
-	}
+	account := card{Title: "Your account", Facts: []fact{
+		{Label: "Name", Value: textCell(v.Describe(v.who.AccountID).Text), Edit: v.dialog("", "auth.set_display_name").Href},
+		{Label: "Username", Value: textCell(v.who.Username)},
+		{Label: "Role", Value: badge(string(v.who.Role))},
+	}}
 	if v.may("auth.change_password") {
-		body.Password = doAddress("auth.change_password")
+		account.Links = []link{{Text: "Change password", Href: doAddress("auth.change_password")}}
 	}
-	if o := v.Catalog.ByID("workspaces.update"); v.may(o.ID) {
+	cards := []card{{Title: "Workspace " + v.who.Slug, Facts: []fact{
+		{Label: "MCP", Value: &cell{Kind: "code", Text: v.Site.URL.String() + "/mcp"}},
+		{Label: "REST", Value: &cell{Kind: "code", Text: v.Site.URL.String() + "/v1"}},
+		{Label: "Time zone", Value: textCell(v.zone.String())},
+		{Label: "Modules", Value: v.valueCell(&schema.Field{}, schema.Marshal(v.who.Modules))},
+	}}}
+	if o := v.usableOp("workspaces.update"); o != nil {
 		d := v.newDraft(o, values("slug", v.who.Slug, backParam, v.r.URL.Path))
 		d.edit(as[object](schema.Marshal(v.who.Workspace)))
-		body.Workspace = v.formOf(d)
-		body.Workspace.Cancel = ""
+		f := v.formOf(d)
+		f.Cancel = ""
+		cards = slices.Insert(cards, 0, card{Title: "Modules and limits", Form: f})
 	}
-	return v.show("settings", page{Title: "Settings", Section: "settings", Body: body})
+	return v.show("settings", page{Title: "Settings", Section: "settings", Body: struct{ Main, Side []card }{cards, []card{account}}})
+}
+
+// workspaceForm reads an emptied limit as no limit of the workspace's own. Only an
+// operator may set one.
+func (v *visit) workspaceForm(d *draft) {
+	if !v.who.Operator {
+		d.remove("quota", "rate_limit")
+	}
+	d.whenEmptied = schema.Args{"quota": schema.Marshal(0), "rate_limit": schema.Marshal(-1), "time_zone": schema.Marshal("UTC")}
+	d.change("quota", func(f *schema.Field) { f.Doc = "How much its files may take, such as 5 GB." }).Placeholder = "No limit"
+	d.change("rate_limit", func(f *schema.Field) { f.Doc = "Requests a minute; 0 for no limit." }).Placeholder = "The server's limit"
+	d.change("time_zone", func(*schema.Field) {}).Placeholder = "UTC"
+	d.change("mcp_auth", func(f *schema.Field) { f.Required = verb(d.o) == "update" }).Label = "MCP accepts"
 }
 
 // A snippet is text to be copied.
@@ -43,9 +67,9 @@ func (v *visit) reveal(o *op.Operation, item object) *fault.Error {
 		Snippets []snippet
 		Facts    []fact
 		Done     string
-	}{Facts: v.facts(o.Output, item, "account_id"), Done: p.Up.Href}
+	}{Facts: v.facts(o.Output.Fields, item, "account_id"), Done: p.Up.Href}
 	for _, f := range o.Output.Fields {
-		if f.Secret && !blank(item[f.Name]) {
+		if f.Secret && item.has(f.Name) {
 			body.Snippets = append(body.Snippets, snippet{label(f.Name), item.text(f.Name)})
 		}
 	}
@@ -71,10 +95,9 @@ const mcpConfiguration = `{
 }`
 
 // modelActions leads to the download of a model, or to its removal.
-func (v *visit) modelActions(model object) []link {
+func (v *visit) modelActions(r *row, model object) {
 	id := map[string]string{"available": "models.download", "downloaded": "models.remove"}[model.text("status")]
-	if !v.may(id) {
-		return nil
+	if o := v.usableOp(id); o != nil {
+		r.Actions = []link{{Text: caption(o), Href: doAddress(id, "language", model.text("language"))}}
 	}
-	return []link{{Text: caption(v.Catalog.ByID(id)), Href: doAddress(id, "language", model.text("language"))}}
 }

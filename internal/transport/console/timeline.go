@@ -9,12 +9,13 @@ import (
 
 // A timeline is a page of what happened to a record.
 type timeline struct {
-	Entries     []entry
+	Entries     []happening
 	Links       []link
 	First, Next string
 }
 
-type entry struct {
+// A happening is one entry of a timeline.
+type happening struct {
 	Icon, Title, Href, Note string
 	Kind, By, At            *cell
 	Changes                 []difference
@@ -45,11 +46,11 @@ func (v *visit) timeline(g *group, id string) *timeline {
 	t := &timeline{First: pages.First, Next: pages.Next}
 	for _, add := range []link{{Text: "Add task", Href: "tasks.create"}, {Text: "Log activity", Href: "activity.create"}} {
 		if v.may(add.Href) {
-			t.Links = append(t.Links, link{Text: add.Text, Href: doAddress(add.Href, "record_id", id, backParam, v.r.URL.Path)})
+			t.Links = append(t.Links, v.dialog(add.Text, add.Href, "record_id", id))
 		}
 	}
 	for _, m := range moments {
-		e := entry{At: moment(m.At), By: v.idCell(m.AccountID)}
+		e := happening{At: v.moment(m.At), By: v.idCell(m.AccountID)}
 		switch {
 		case m.Change != nil:
 			_, what, _ := strings.Cut(m.Change.Type, ".")
@@ -57,7 +58,7 @@ func (v *visit) timeline(g *group, id string) *timeline {
 				e.Href = v.pageOf(m.Change.RequestID)
 			}
 			if m.Change.Before != nil {
-				e.Changes = v.differences(g.get.Output, m.Change.Before, m.Change.After)
+				e.Changes = v.differences(v.recordFields(g), m.Change.Before, m.Change.After)
 			}
 		case m.File != nil:
 			e.Icon, e.Title, e.Href, e.Kind = "files", m.File.Name, v.pageOf(m.File.ID), badge("attached")

@@ -4,10 +4,13 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strings"
+	"time"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/transport/web"
 )
 
@@ -21,13 +24,21 @@ type visit struct {
 	// who is nil until the visitor is known, and usable is what they may call.
 	who    *identity
 	usable map[string]bool
+	// These are the workspace's own, once that is known.
+	Catalog  *op.Catalog
+	groups   groups
+	zone     *time.Location
+	currency string
+	// fields holds those of each kind that the page has met.
+	fields map[*group][]*schema.Field
 
 	// failures are those of the page's lesser parts, which the rest outlives.
 	failures []*fault.Error
-	// unnamed holds the cells that show an id, by that id.
+	// answers holds what try has read, so that the parts of a page share their calls.
+	answers map[string]op.Result
+	// unnamed holds the cells that wait for a name, and names those found, by id.
 	unnamed map[string][]*cell
-	// accounts is what members has read.
-	accounts []choice
+	names   map[string]name
 }
 
 func (v *visit) may(id string) bool { return v.usable[id] }
@@ -59,11 +70,22 @@ func (v *visit) try(id string, text url.Values, into any) bool {
 	if !v.may(id) {
 		return false
 	}
-	failure := v.read(id, text, into).Err
-	if failure != nil {
-		v.failures = append(v.failures, failure)
+	key := id + "?" + text.Encode()
+	result, known := v.answers[key]
+	if !known {
+		if v.answers == nil {
+			v.answers = map[string]op.Result{}
+		}
+		result = v.invoke(op.Call{Operation: id, Text: text})
+		v.answers[key] = result
 	}
-	return failure == nil
+	if result.Err == nil {
+		result.Err = v.decode(result.Data, into)
+	}
+	if result.Err != nil {
+		v.failures = append(v.failures, result.Err)
+	}
+	return result.Err == nil
 }
 
 // refuse sends a fault of the console's own finding through the pipeline, so
@@ -77,16 +99,23 @@ func (v *visit) denial(o *op.Operation) *fault.Error {
 }
 
 func (v *visit) notFound() *fault.Error {
-	return v.refuse(fault.NoSuch("page", v.r.URL.Path).WithRemediation("Check the address, or start again from the overview."))
+	return v.refuse(fault.NoSuch("page", v.r.URL.Path).WithRemediation("Check the address, or start again from the home page."))
 }
 
+// redirect sends the visitor to another page. A script that sent a dialog's form is
+// told where, since it could follow the redirect only by using up the page's notice.
 func (v *visit) redirect(to string) *fault.Error {
+	if v.r.Header.Get("Bureau-Dialog") != "" {
+		v.w.Header().Set("Bureau-Location", to)
+		v.w.WriteHeader(http.StatusNoContent)
+		return nil
+	}
 	http.Redirect(v.w, v.r, to, http.StatusSeeOther)
 	return nil
 }
 
 // stream passes on the bytes of an operation that takes an id.
-func stream(id string) handler {
+func stream(id string) pageFunc {
 	return func(v *visit) *fault.Error {
 		result := v.invoke(op.Call{Operation: id, Text: values("id", v.r.PathValue("id"))})
 		if result.Err != nil {
@@ -126,14 +155,38 @@ func doAddress(id string, pairs ...string) string { return address("do/"+id, val
 
 // here returns the page's own address, with pairs set in its query or, where the
 // value is blank, removed.
-func (v *visit) here(pairs ...string) string {
-	query := v.r.URL.Query()
+func (v *visit) here(pairs ...string) string { return v.withQuery(changed(v.r.URL.Query(), pairs...)) }
+
+// withQuery returns the page's own address with another query.
+func (v *visit) withQuery(query url.Values) string {
+	return (&url.URL{Path: v.r.URL.Path, RawQuery: query.Encode()}).String()
+}
+
+// changed returns a copy of a query with pairs set or, where the value is blank, removed.
+func changed(query url.Values, pairs ...string) url.Values {
+	other := url.Values{}
+	for name, given := range query {
+		other[name] = slices.Clone(given)
+	}
 	for i := 0; i < len(pairs); i += 2 {
-		if query.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
-			query.Del(pairs[i])
+		if other.Set(pairs[i], pairs[i+1]); pairs[i+1] == "" {
+			other.Del(pairs[i])
 		}
 	}
-	return (&url.URL{Path: v.r.URL.Path, RawQuery: query.Encode()}).String()
+	return other
+}
+
+// only returns those parameters of a query that are named and not blank.
+func only(query url.Values, names ...string) url.Values {
+	some := url.Values{}
+	for _, name := range names {
+		for _, value := range query[name] {
+			if value != "" {
+				some.Add(name, value)
+			}
+		}
+	}
+	return some
 }
 
 // within returns an address if it is one of the console's, and otherwise "".

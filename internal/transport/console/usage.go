@@ -33,21 +33,25 @@ type tally struct {
 type figure struct{ Label, Value, Note string }
 
 type overview struct {
-	Steps    []step
 	Figures  []figure
 	Chart    *chart
 	Rankings []ranking
-	Failures *panel
+	Requests *card
 }
 
-// A step is something to do first in a new workspace.
-type step struct {
-	link
-	Note string
+func usageArea() area {
+	return area{
+		routes:  map[string]pageFunc{"GET usage": (*visit).overview},
+		entries: []entry{{menu: apiMenu, section: "usage", text: "Overview", path: "usage"}},
+	}
 }
 
 func (v *visit) overview() *fault.Error {
-	p, body := page{Title: "Overview", Section: "overview"}, overview{Steps: v.firstSteps()}
+	p, body := page{Title: "Overview", Section: "usage", Lead: "Calls from programs and agents, and changes made here. The console's own reads are not counted."}, overview{}
+	account := v.r.URL.Query().Get("account")
+	if account != "" {
+		p.Title, p.Lead, p.Up = "Calls by "+account, "", &link{Text: "Overview", Href: v.here("account", "")}
+	}
 	chosen := periods[0]
 	for _, other := range periods {
 		if strconv.Itoa(other.hours) == v.r.URL.Query().Get("hours") {
@@ -55,15 +59,15 @@ func (v *visit) overview() *fault.Error {
 		}
 	}
 	var u usage
-	if v.try("usage.get", values("hours", strconv.Itoa(chosen.hours)), &u) {
+	if v.try("usage.get", values("hours", strconv.Itoa(chosen.hours), "account", account), &u) {
 		for _, other := range periods {
 			p.Actions = append(p.Actions, link{Text: other.text, Href: v.here("hours", strconv.Itoa(other.hours)), Current: other == chosen})
 		}
-		body.Figures, body.Chart = figuresOf(u, chosen), chartOf(u, chosen)
+		body.Figures, body.Chart = figuresOf(u, chosen), chartOf(u, chosen, v.zone)
 		body.Rankings = []ranking{
 			rank("Errors by code", u.ByCode, func(code string) string { return Root + "errors#" + url.PathEscape(code) }),
-			rank("Calls by account", u.ByAccount, func(name string) string { return address("audit", values("account", name)) }),
-			rank("Calls by operation", u.ByOperation, func(id string) string { return address("operations/"+id, nil) }),
+			rank("Calls by account", u.ByAccount, func(name string) string { return v.here("account", name) }),
+			rank("Calls by operation", u.ByOperation, func(id string) string { return address("operations", values("query", id)) }),
 		}
 	}
 	storage := figure{"Storage", size(v.who.StorageBytes), "no quota"}
@@ -71,13 +75,16 @@ func (v *visit) overview() *fault.Error {
 		storage.Note = fmt.Sprintf("%d%% of %s", 100*v.who.StorageBytes/v.who.Quota, size(v.who.Quota))
 	}
 	body.Figures = append(body.Figures, storage)
-	all := address("requests", values("failed", "true"))
-	if failures, ok := v.panelOf("Recent failures", v.Catalog.ByID("requests.list"), all, "failed", "true"); ok {
-		failures.Table.Empty.Text = "No request has failed."
-		body.Failures = &failures
+	title, which := "Recent failures", values("failed", "true")
+	if account != "" {
+		title, which = "Its writes, runs and failures", values("account", account)
+	}
+	if recent, ok := v.cardOf(title, v.Catalog.ByID("requests.list"), address("requests", which), which); ok {
+		recent.Table.Empty.Text = "There have been none."
+		body.Requests = &recent
 	}
 	p.Body = body
-	return v.show("overview", p)
+	return v.show("usage", p)
 }
 
 func figuresOf(u usage, over period) []figure {
@@ -90,23 +97,4 @@ func figuresOf(u usage, over period) []figure {
 		{"Errors", count(total.Errors), fmt.Sprintf("%.1f%% of calls", 100*float64(total.Errors)/float64(max(total.Calls, 1)))},
 		{"Active accounts", count(int64(len(u.ByAccount))), "people and agents"},
 	}
-}
-
-// firstSteps guides an admin until the workspace has a token.
-func (v *visit) firstSteps() (steps []step) {
-	var tokens []object
-	if !v.try("tokens.list", values("limit", "1"), &tokens) || len(tokens) > 0 {
-		return nil
-	}
-	for _, s := range []step{
-		{link{Text: "Connect an agent", Href: "tokens.create", Icon: "operations"}, "Make a token, and paste its MCP configuration."},
-		{link{Text: "Import contacts", Href: "contacts.import", Icon: "contacts"}, "Preview a spreadsheet before anything changes."},
-		{link{Text: "Try a tool", Href: "image.resize", Icon: "tools"}, "Drop in a photo and get it back resized."},
-	} {
-		if v.may(s.Href) {
-			s.Href = doAddress(s.Href)
-			steps = append(steps, s)
-		}
-	}
-	return steps
 }

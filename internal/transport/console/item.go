@@ -1,0 +1,166 @@
+package console
+
+import (
+	"cmp"
+	"net/url"
+	"slices"
+	"strings"
+
+	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
+)
+
+// An itemPage is the body of one item's page.
+type itemPage struct {
+	group *group
+	item  object
+
+	// Facts and Attachments stand at the side, and the rest beside them.
+	Facts        []fact
+	Attachments  *attachments
+	Conversation *conversation
+	Cards        []card
+	Timeline     *timeline
+}
+
+func (v *visit) item() *fault.Error {
+	g, id := v.groups.at(v.r.PathValue("group")), v.r.PathValue("id")
+	if g == nil || g.get == nil || g.list == nil || subjectField(g.get) == "" {
+		return v.notFound()
+	}
+	if g.isKind() && (id == boardLayout.name || id == reportLayout.name) {
+		return v.records(g, map[string]layout{boardLayout.name: boardLayout, reportLayout.name: reportLayout}[id])
+	}
+	item, failure := v.liveOrDeleted(g, id)
+	if failure != nil {
+		return failure
+	}
+	body := &itemPage{group: g, item: item, Cards: v.ownLists(g, id)}
+	p := page{Title: v.titleOf(g, item), Section: g.Name, Up: &link{Text: g.title(), Href: g.address()}, Actions: v.itemActions(g, item), Body: body}
+	v.describeItem(body)
+	switch {
+	case item.has("deleted_at"):
+		p.Badge = badge("deleted")
+	case g.isKind():
+		body.Cards = append(body.Cards, v.related(g, id)...)
+		body.Timeline, body.Attachments = v.timeline(g, id), v.attachments(g, id)
+	}
+	if v.may("audit.list") {
+		by := "subject_id"
+		if g.Name == schema.Accounts {
+			by = "account"
+		}
+		p.Actions = slices.Insert(p.Actions, 0, link{Text: "Audit log", Href: address("audit", values(by, id)), Style: "quiet"})
+	}
+	for _, adjust := range hooks(v, g.get, func(a area) map[string]itemHook { return a.items }) {
+		adjust(v, &p, body)
+	}
+	return v.show("item", p)
+}
+
+// describeItem gives a page its item's values. A list of objects gets a card to itself.
+func (v *visit) describeItem(body *itemPage) {
+	g, item := body.group, body.item
+	if !g.isKind() {
+		body.Facts = v.facts(g.get.Output.Fields, item, v.titleField(g))
+		return
+	}
+	editable := v.editable(g)
+	for _, f := range membersOf(v.recordFields(g), item) {
+		value := v.cellOf(f, item)
+		switch {
+		case f.Name == v.titleField(g) || f.Name == "id" || f.Name == "version" || f.Name == "currency":
+		case value != nil && value.Table != nil:
+			body.Cards = slices.Insert(body.Cards, 0, card{Title: control.FieldLabel(f), Table: value.Table})
+		case fieldNamed(editable, f.Name) != nil && !item.has("deleted_at"):
+			edit := v.dialog("", g.Name+".update", "id", item.text("id"), onlyParam, f.Name)
+			body.Facts = append(body.Facts, fact{Label: control.FieldLabel(f), Value: value, Edit: edit.Href})
+		case value != nil:
+			body.Facts = append(body.Facts, fact{Label: control.FieldLabel(f), Value: value})
+		}
+	}
+}
+
+// ID is the item's id, which its page offers to copy.
+func (body *itemPage) ID() string { return body.item.text("id") }
+
+// Known returns the facts that have a value, and Blank the fields that could be given one.
+func (body *itemPage) Known() []fact {
+	return slices.DeleteFunc(slices.Clone(body.Facts), func(f fact) bool { return f.Value == nil })
+}
+
+// Blank is the counterpart of [itemPage.Known].
+func (body *itemPage) Blank() []fact {
+	return slices.DeleteFunc(slices.Clone(body.Facts), func(f fact) bool { return f.Value != nil })
+}
+
+// liveOrDeleted finds an item. A deleted record is only in its list, and is
+// looked for there first, so that showing it does not count as a failure.
+func (v *visit) liveOrDeleted(g *group, id string) (object, *fault.Error) {
+	var deleted []object
+	if g.isKind() && prefixOf(id) == g.prefix && v.try(g.list.ID, values("deleted", "true", "filter", "id:eq:"+id), &deleted) && len(deleted) > 0 {
+		return deleted[0], nil
+	}
+	return v.lookUp(g, subjectField(g.get), id)
+}
+
+// cardRows is how much of a list is shown as a part of a page.
+const cardRows = 10
+
+// cardOf shows the start of a list, and reports whether it could be read. The address
+// all leads to the rest.
+func (v *visit) cardOf(title string, o *op.Operation, all string, text url.Values, columns ...string) (card, bool) {
+	var items []object
+	if o.Input.Lookup("limit") != nil {
+		text = changed(text, "limit", count(cardRows))
+	}
+	ok := v.try(o.ID, text, &items)
+	c := card{Title: title, Table: v.tableOf(o, items, columns...)}
+	if c.Table.Empty.Text = "None yet."; len(items) >= cardRows {
+		c.Links = []link{{Text: "See all", Href: all}}
+	}
+	return c, ok
+}
+
+// ownLists shows the lists that belong to an item, such as a webhook's deliveries.
+func (v *visit) ownLists(g *group, id string) (cards []card) {
+	for _, o := range g.operations {
+		if o.Paged && subjectField(o) == "id" && v.offered(o, nil) {
+			if c, ok := v.cardOf(caption(o), o, doAddress(o.ID, "id", id), values("id", id)); ok {
+				cards = append(cards, c)
+			}
+		}
+	}
+	return cards
+}
+
+// related shows the records that refer to one. The timeline has its activity.
+func (v *visit) related(g *group, id string) (cards []card) {
+	for _, other := range v.groups.kinds() {
+		if other.Name == "activity" || !v.may(other.list.ID) {
+			continue
+		}
+		links := slices.DeleteFunc(v.recordFields(other), func(f *schema.Field) bool {
+			target := cmp.Or(f.RefersTo, cmp.Or(f.Items, f).RefersTo)
+			return target != g.Name && target != schema.AnyRecord
+		})
+		for _, f := range links {
+			title, filter := other.title(), values("filter", f.Name+":eq:"+id)
+			if len(links) > 1 || other == g {
+				title += ", by " + strings.ToLower(control.FieldLabel(f))
+			}
+			c, ok := v.cardOf(title, other.list, address(other.path, filter), filter)
+			if !ok || len(c.Table.Rows) == 0 {
+				continue
+			}
+			c.Table.keep(func(c column) bool { return c.field.Name != f.Name && c.field.Name != "created_at" }, 4)
+			if fieldNamed(v.editable(other), f.Name) != nil && v.may(other.Name+".create") && f.Items == nil {
+				c.Links = append(c.Links, link{Text: "Add", Href: doAddress(other.Name+".create", f.Name, id, backParam, v.r.URL.Path)})
+			}
+			cards = append(cards, c)
+		}
+	}
+	return cards
+}

@@ -1,0 +1,68 @@
+package console
+
+import (
+	"cmp"
+	"slices"
+	"time"
+
+	"github.com/bureauhq/bureau/internal/schema"
+)
+
+func ticketsArea() area {
+	return area{
+		items:   map[string]itemHook{"tickets.get": (*visit).converse},
+		offers:  map[string]offerHook{"tickets.reply": never, "tickets.note": never, "tickets.messages": never},
+		forms:   map[string]formHook{"tickets.reply": messageForm("Reply", "Add reply"), "tickets.note": messageForm("Internal note", "Add internal note")},
+		columns: map[string][]string{"tickets.messages": {"type", "body", "account_id", "created_at"}},
+		notices: map[string]string{"tickets.reply": "Reply added.", "tickets.note": "Internal note added."},
+	}
+}
+
+// A conversation is a ticket's request and messages, oldest first.
+type conversation struct {
+	Messages []message
+	// Earlier leads to the messages before these, if there are any.
+	Earlier     string
+	Reply, Note *form
+}
+
+type message struct {
+	// Type is request for what the customer wrote, reply or note.
+	Type, Body string
+	By, At     *cell
+}
+
+func messageForm(label, submit string) formHook {
+	return func(_ *visit, d *draft) {
+		d.title, d.submit = label, submit
+		d.change("body", func(f *schema.Field) { f.Doc = "" }).Label = label
+	}
+}
+
+func (v *visit) converse(p *page, body *itemPage) {
+	ticket, id := body.item, body.ID()
+	var messages []object
+	if ticket.has("deleted_at") || !v.try("tickets.messages", values("id", id, "limit", count(pageSize)), &messages) {
+		return
+	}
+	c := &conversation{}
+	if len(messages) == pageSize {
+		c.Earlier = doAddress("tickets.messages", "id", id)
+	}
+	customer := func() *cell { return cmp.Or(v.idCell(ticket.text("contact_id")), textCell("Customer")) }
+	if ticket.has("description") {
+		c.Messages = []message{{Type: "request", Body: ticket.text("description"), By: customer(), At: v.moment(as[time.Time](ticket["created_at"]))}}
+		body.Facts = slices.DeleteFunc(body.Facts, func(f fact) bool { return f.Label == label("description") })
+	}
+	for _, m := range slices.Backward(messages) {
+		said := message{Type: m.text("type"), Body: m.text("body"), By: v.idCell(m.text("account_id")), At: v.moment(as[time.Time](m["created_at"]))}
+		if said.Type != "reply" && said.Type != "note" {
+			said.Type, said.By = "request", customer()
+		}
+		c.Messages = append(c.Messages, said)
+	}
+	c.Reply, c.Note = v.embeddedForm("tickets.reply", "id", id), v.embeddedForm("tickets.note", "id", id)
+	if p.Badge, body.Conversation = badge(ticket.text("status")), c; body.Timeline != nil {
+		body.Timeline.Entries = slices.DeleteFunc(body.Timeline.Entries, func(h happening) bool { return h.Title == "Replied" || h.Title == "Noted" })
+	}
+}

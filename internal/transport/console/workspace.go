@@ -1,0 +1,140 @@
+package console
+
+import (
+	"slices"
+	"strings"
+
+	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
+)
+
+// inWorkspace gives a page the catalogue, the zone and the currency of the visitor's
+// workspace.
+func inWorkspace(h pageFunc) pageFunc {
+	return func(v *visit) *fault.Error {
+		catalog, failure := v.Invoker.CatalogOf(v.r.Context(), v.origin)
+		if failure != nil {
+			return failure
+		}
+		v.Catalog, v.groups, v.zone, v.currency = catalog, groupsOf(catalog, v.taken), v.who.Zone(), v.who.Currency
+		v.fields = map[*group][]*schema.Field{}
+		return h(v)
+	}
+}
+
+const customPrefix = "custom_fields."
+
+// fieldsOf returns the members of an operation's input or output as controls and
+// cells need them: each custom field by itself, and with the workspace's choices.
+func (v *visit) fieldsOf(g *group, shape *schema.Field) (fields []*schema.Field) {
+	for _, f := range shape.Fields {
+		switch {
+		case f.Name == "custom_fields" && g.isKind():
+			fields = append(fields, v.customFields(g)...)
+		case f.Name == "stage" && f.Enum == nil && (g.Name == "deals" || g.Name == "leads"):
+			f = f.Clone()
+			f.Enum = v.stages()
+			fields = append(fields, f)
+		default:
+			fields = append(fields, v.refine(g, f))
+		}
+	}
+	return fields
+}
+
+// refine returns a field with what its name implies, where its declaration is silent:
+// that company_id names a company, or that amount_cents is money.
+func (v *visit) refine(g *group, declared *schema.Field) *schema.Field {
+	f := declared.Clone()
+	for i, member := range f.Fields {
+		f.Fields[i] = v.refine(g, member)
+	}
+	if f.Items != nil && f.Items.Fields != nil {
+		f.Items = v.refine(g, f.Items)
+	}
+	if f.RefersTo != "" || f.Format != "" || f.Enum != nil || g.isOwn() && g.get.Output.Lookup(f.Name) != nil {
+		return f
+	}
+	noun, isID := strings.CutSuffix(f.Name, "_id")
+	switch {
+	case f.Type == schema.Integer && strings.HasSuffix(f.Name, "_cents"):
+		f.Format = schema.Money
+	case f.Type != schema.String:
+	case f.Name == "where" || f.Name == "if":
+		f.Format = control.Expression
+	case f.Name == "account" || isID && (noun == "account" || noun == "assignee"):
+		f.RefersTo = schema.Accounts
+	case isID && (noun == "record" || noun == "subject"):
+		f.RefersTo = schema.AnyRecord
+	case isID && noun == "duplicate":
+		f.RefersTo = g.Name
+	case isID:
+		if kind := v.groups.kinds().find(func(other *group) bool { return other.noun() == noun }); kind != nil {
+			f.RefersTo = kind.Name
+		}
+	}
+	return f
+}
+
+func (v *visit) stages() []string {
+	var pipeline struct{ Stages []string }
+	v.try("deals.stages", nil, &pipeline)
+	return pipeline.Stages
+}
+
+// customFields returns the fields that a built-in kind has been given, under their paths.
+func (v *visit) customFields(g *group) (fields []*schema.Field) {
+	var declared []struct {
+		Name, Type, Description string
+		Choices                 []string
+		RefersTo                string `json:"refers_to"`
+	}
+	v.try("custom_fields.list", values("kind", g.Name), &declared)
+	for _, d := range declared {
+		f := &schema.Field{Name: customPrefix + d.Name, Doc: d.Description, Type: schema.String, Enum: d.Choices, RefersTo: d.RefersTo}
+		switch d.Type {
+		case "number":
+			f.Type = schema.Number
+		case "boolean":
+			f.Type = schema.Boolean
+			f = control.AsMenu(f)
+		case "date":
+			f.Format = schema.Date
+		}
+		fields = append(fields, f)
+	}
+	return fields
+}
+
+// recordFields returns all that a kind's records show, but for their bookkeeping.
+func (v *visit) recordFields(g *group) []*schema.Field {
+	if v.fields[g] == nil {
+		v.fields[g] = slices.DeleteFunc(v.fieldsOf(g, g.get.Output), func(f *schema.Field) bool {
+			return f.Name == "id" || f.Name == "version" || f.Name == "deleted_at" || f.Type == schema.Object && f.Omittable
+		})
+	}
+	return slices.Clone(v.fields[g])
+}
+
+// editable returns the fields of a kind that the visitor may change.
+func (v *visit) editable(g *group) []*schema.Field {
+	update := v.usableOp(g.Name + ".update")
+	if update == nil {
+		return nil
+	}
+	return slices.DeleteFunc(v.fieldsOf(g, update.Input), func(f *schema.Field) bool { return f.Option || f.Name == "id" })
+}
+
+// usableOp returns an operation if the visitor may call it, and otherwise nil.
+func (v *visit) usableOp(id string) *op.Operation {
+	if !v.may(id) {
+		return nil
+	}
+	return v.Catalog.ByID(id)
+}
+
+func fieldNamed(fields []*schema.Field, name string) *schema.Field {
+	return (&schema.Field{Fields: fields}).Lookup(name)
+}

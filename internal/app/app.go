@@ -82,7 +82,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		})
 		reader = fileapi.NewReader(jobs.Sandbox, text.ReadTool(), jobs.Timeout)
 	)
-	log.Gate = supervise.Gate
+	log.Gate, log.Catalogs = supervise.Gate, kinds
 	kinds.Config = record.Config{
 		DB: database, Write: log.Write, Files: stored, Compactor: search.NewCompactor(database, background), Erasers: erasers(), Operations: transfers.For,
 	}

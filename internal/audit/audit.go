@@ -32,6 +32,8 @@ type Log struct {
 	// Gate, if not nil, sees the changes of a supervised caller before they are
 	// stored, and may refuse them. Set it before the first write.
 	Gate Listener
+	// Catalogs, if not nil, gives the listeners a catalogue for a request that is Bureau's own.
+	Catalogs handler.Catalogs
 
 	db        *db.DB
 	logger    *slog.Logger
@@ -52,7 +54,12 @@ func (l *Log) Listen(listener Listener) { l.listeners = append(l.listeners, list
 
 // Write runs fn in a transaction on the request's workspace, under the rules of
 // [db.DB.Write], and stores in it the changes that fn records.
-func (l *Log) Write(ctx context.Context, r *handler.Request, fn func(*handler.Tx) error) error {
+func (l *Log) Write(ctx context.Context, r *handler.Request, fn func(*handler.Tx) error) (err error) {
+	if r.Catalog == nil && l.Catalogs != nil {
+		if r.Catalog, err = l.Catalogs.For(ctx, &r.Caller.Workspace); err != nil {
+			return err
+		}
+	}
 	return l.db.Write(ctx, r.Caller.Workspace.ID, func(inner *db.Tx) error { return l.Within(ctx, r, inner, fn) })
 }
 

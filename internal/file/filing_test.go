@@ -156,8 +156,7 @@ func TestChangesCanBeReversed(t *testing.T) {
 			}
 			r := &handler.Request{ID: ids.New("req"), Caller: caller, Catalog: s.Catalog, Operation: s.Catalog.ByID("requests.undo"), Now: db.Now()}
 			return s.Audit.Write(t.Context(), r, func(tx *handler.Tx) error {
-				_, err := s.Queue.Files.Reverse(t.Context(), tx, handler.Change{Type: event, SubjectID: id, Before: []byte(e.Get(at + ".before")), After: []byte(e.Get(at + ".after"))})
-				return err
+				return s.Queue.Files.Reverse(t.Context(), tx, handler.Change{Type: event, SubjectID: id, Before: []byte(e.Get(at + ".before")), After: []byte(e.Get(at + ".after"))})
 			})
 		}
 		c.Do("files.update", `{"id":%q,"name":"b.txt"}`, id)

@@ -122,18 +122,18 @@ func (t term) sense(word string) float64 {
 }
 
 func rank(among []*op.Operation, text string) []match {
-	entries, nouns, known := make([]entry, len(among)), wordSet{}, wordSet{}
+	entries, things, known := make([]entry, len(among)), wordSet{}, wordSet{}
 	for i, o := range among {
 		group, verb, _ := strings.Cut(o.ID, ".")
 		entries[i] = entry{o, stems(group), stems(verb)}
 		for _, word := range entries[i].group {
-			nouns[word], known[word] = true, true
+			things[word], known[word] = true, true
 		}
 		for _, word := range entries[i].verb {
 			known[word] = true
 		}
 	}
-	terms := parse(text, nouns, known, among)
+	terms := parse(text, things, known, among)
 	var found []match
 	for _, e := range entries {
 		if m, ok := e.match(terms); ok {
@@ -144,9 +144,9 @@ func rank(among []*op.Operation, text string) []match {
 	return found
 }
 
-// parse returns the terms of a text. Known is the words of all ids, and nouns
+// parse returns the terms of a text. Known is the words of all ids, and things
 // those of their groups.
-func parse(text string, nouns, known wordSet, among []*op.Operation) []term {
+func parse(text string, things, known wordSet, among []*op.Operation) []term {
 	var terms []term
 	after := ""
 	text = strings.NewReplacer("create_or_update", "upsert", "create or update", "upsert", "follow-up", "followup", "to-do", "todo").Replace(text)
@@ -161,7 +161,7 @@ func parse(text string, nouns, known wordSet, among []*op.Operation) []term {
 		}
 	}
 	isNoun := func(t term) bool {
-		return !vagueNouns[t.word] && (nouns[t.word] || slices.ContainsFunc(operationWords[t.word], func(word string) bool { return nouns[word] }))
+		return !vagueNouns[t.word] && (things[t.word] || slices.ContainsFunc(operationWords[t.word], func(word string) bool { return things[word] }))
 	}
 	for i, t := range terms {
 		beforeNoun := i+1 < len(terms) && terms[i+1].after == "" && isNoun(terms[i+1])

@@ -64,7 +64,7 @@ func people(n int, title string) string {
 
 func wantTotal(t *testing.T, c apptest.Client, kind string, want int64) {
 	t.Helper()
-	if got := c.Do(kind+".list", `{"limit":1,"total":true}`).Total; *got != want {
+	if got := c.Do(kind+".list", `{"limit":1,"count":true}`).Total; *got != want {
 		t.Errorf("there are %d %s, want %d", *got, kind, want)
 	}
 }
@@ -211,7 +211,7 @@ func TestAJobIsJudgedWholeAndRunsOnceApproved(t *testing.T) {
 		stale := clerk.Held("contacts.import", call, clerk.Upload("b.csv", strings.NewReader(people(261, "Chief"))), "stale")
 		ana.Do("contacts.upsert", `{"email":"p260@example.com","name":"Edited"}`)
 		ana.Approve(stale).Want("status", "failed", "error.code", "version_conflict")
-		ana.Do("contacts.list", `{"filter":["title=Chief"]}`).Want("", "[]")
+		ana.Do("contacts.list", `{"filter":["title:eq:Chief"]}`).Want("", "[]")
 	})
 }
 

@@ -93,7 +93,7 @@ func TestAPausedAccountStopsWithItsJobsAndThenGoesOn(t *testing.T) {
 		if ana.Do("accounts.pause", `{"id":"clerk"}`).Get("paused_at") == "" {
 			t.Error("the account does not say that it is paused")
 		}
-		stopped := *ana.Do("contacts.list", `{"limit":1,"total":true}`).Total
+		stopped := *ana.Do("contacts.list", `{"limit":1,"count":true}`).Total
 		clerk.Fail(fault.Forbidden, "contacts.list", `{}`)
 		ana.Fail(fault.Conflict, "accounts.pause", `{"id":"ana"}`)
 		ana.Import("tasks", "title\nAnother account's job runs\n")

@@ -7,7 +7,6 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/schema"
 )
 
 // An identity is who has signed in, and the workspace that they are looking at.
@@ -130,7 +129,7 @@ func (v *visit) entered(result op.Result) *fault.Error {
 // enter shows and takes the form of an operation that begins a session.
 func (v *visit) enter(id string, p page, submit, password string) *fault.Error {
 	d := v.newDraft(v.Catalog.ByID(id), values("setup_token", v.r.URL.Query().Get("token")))
-	d.fields = slices.DeleteFunc(d.fields, func(f *schema.Field) bool { return f.Name == "code" }) // which has a page of its own
+	d.remove("code") // which has a page of its own
 	if v.r.Method == http.MethodPost {
 		result, sent := v.submit(d)
 		if result.Err == nil {

@@ -25,6 +25,8 @@ func examples() []*fault.Error {
 		fault.OverSize("The body", 10), fault.InvalidFields(fault.Field("name", "is required")),
 		fault.RetryAfter(fault.RateLimited, 0, "Wait."), fault.RetryAfter(fault.Unavailable, 1500*time.Millisecond, "Wait."),
 		fault.InvalidParam("quality", "must be at most 100"), fault.TimedOut(time.Second), fault.EngineFailed("gs", 1, ""),
+		fault.NeedsApproval("apr_1", "https://bureau.test/a", "a rule applies"), fault.NotApproved("apr_1", "No."),
+		fault.OverBudget("daily_runs", 1, 0, time.Unix(1e9, 0)),
 	}
 	for _, row := range fault.All() {
 		if !slices.ContainsFunc(all, func(e *fault.Error) bool { return e.Code == row.Code }) {

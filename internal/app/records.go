@@ -14,6 +14,7 @@ import (
 	"github.com/bureauhq/bureau/internal/module/support"
 	"github.com/bureauhq/bureau/internal/module/tasks"
 	"github.com/bureauhq/bureau/internal/module/transfer"
+	"github.com/bureauhq/bureau/internal/module/viewapi"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/purge"
 	"github.com/bureauhq/bureau/internal/record"
@@ -48,10 +49,10 @@ func profiles() transfer.Profiles {
 // erasers lists every package that keeps copies of records' data. The audit log comes
 // first, since it tells the others by what to know a record.
 func erasers() []purge.Eraser {
-	return []purge.Eraser{audit.Erase, dispatch.EraseReplays, job.Erase, supervise.Erase, transfer.Erase, file.EraseAttachments}
+	return []purge.Eraser{audit.Erase, dispatch.EraseReplays, job.Erase, supervise.Erase, transfer.Erase, file.EraseAttachments, viewapi.Erase}
 }
 
 // recordOperations returns the operations on records. Search also covers the sources.
 func recordOperations(e *record.Engine, sources ...search.Source) []*op.Operation {
-	return slices.Concat(e.Operations(), crm.Operations(e), activity.Operations(), support.Operations(e), recordapi.Operations(sources...), kindapi.Operations())
+	return slices.Concat(e.Operations(), crm.Operations(e), activity.Operations(), support.Operations(e), recordapi.Operations(sources...), kindapi.Operations(), viewapi.Operations())
 }

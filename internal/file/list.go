@@ -32,7 +32,7 @@ func nameKey(name string) string { return strings.Join(search.Words(name), " ") 
 // List returns the files attached to a record, or else the caller's own and the
 // shared ones, which for an admin are all of the workspace's.
 func (s *Store) List(ctx context.Context, r *handler.Request, in Selection) (op.Page[Info], error) {
-	l := handler.Listing[File]{Select: selectFile + ` AND deleted_at IS NULL`}
+	l := handler.Listing[File]{Select: selectFile + ` AND deleted_at IS NULL AND NOT borrowed`}
 	if in.Deleted {
 		l.Select = selectFile + ` AND restorable_until IS NOT NULL`
 	}

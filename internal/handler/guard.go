@@ -14,3 +14,6 @@ func (r *Request) Sees(guard, accountID string) bool {
 	operation, own := strings.CutSuffix(guard, ownSuffix)
 	return guard == "" || r.May(operation) && (!own || accountID == r.Caller.AccountID || r.Caller.IsAdmin())
 }
+
+// GuardOperation returns the id of the operation that a guard names.
+func GuardOperation(guard string) string { return strings.TrimSuffix(guard, ownSuffix) }

@@ -7,6 +7,8 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/purge"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -29,7 +31,7 @@ func Erase(ctx context.Context, tx *db.Tx, p *purge.Purge) error {
 		var id, request string
 		var r report
 		err := row.Scan(&id, &request, db.JSON(&r.result), db.JSON(&r.checkpoint))
-		if slices.Contains(p.Requests, request) || p.QuotedIn(schema.Marshal(r.result)) || p.QuotedIn(r.checkpoint) {
+		if slices.Contains(p.Requests, request) || r.result != nil && (p.QuotedIn(schema.Marshal(r.result.Warnings)) || quotes(p, r.result.Info)) || quotes(p, r.checkpoint) {
 			found[id] = r
 		}
 		return err
@@ -63,4 +65,13 @@ func totals(object json.RawMessage) json.RawMessage {
 	}
 	kept["purged"] = schema.Marshal(true)
 	return kept.JSON()
+}
+
+// quotes reports whether a report quotes an erased record. Its targets are only the
+// names of fields, which a record may happen to share.
+func quotes(p *purge.Purge, report json.RawMessage) (found bool) {
+	for name, value := range gjson.ParseBytes(report).ForEach {
+		found = found || name.Str != "targets" && p.QuotedIn(json.RawMessage(value.Raw))
+	}
+	return found
 }

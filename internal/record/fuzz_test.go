@@ -12,6 +12,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/app/apptest"
+	"github.com/bureauhq/bureau/internal/auth"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -45,8 +46,13 @@ func shelves(f *testing.F) (all []shelf) {
 		for _, deal := range shelved {
 			s.System().Do("deals.create", `{%s}`, deal)
 		}
+		catalog, failure := s.CatalogOf(f.Context(), s.System().Origin)
+		if failure != nil {
+			f.Fatal(failure)
+		}
 		s.Stop()
-		all = append(all, shelf{s.Catalog.ByID("deals.list"), &handler.Request{DB: dbtest.Open(f, s.Config.Database).Read("ws_default")}})
+		request := &handler.Request{Catalog: catalog, Caller: auth.System(op.Patterns{}), DB: dbtest.Open(f, s.Config.Database).Read("ws_default")}
+		all = append(all, shelf{catalog.ByID("deals.list"), request})
 	}
 	return all
 }

@@ -82,8 +82,8 @@ func (r *reversal) reverseRecord(ctx context.Context, k *Kind, e event, now *Rec
 			WithRemediation("Undo the rest with on_conflict set to skip; a purged record cannot come back.")
 	}
 	s, err := k.step(e)
-	if err != nil {
-		return nil, err
+	if err != nil || s.changesNothing() {
+		return now, err
 	}
 	if err := r.request.Permit(k.Right(s.verb())); err != nil {
 		return nil, err
@@ -239,4 +239,10 @@ func (p *progress) skip(e event, fields []string, reason string) {
 	if p.Report.Skips++; len(p.Report.Skipped) < maxListedSkips {
 		p.Report.Skipped = append(p.Report.Skipped, Skipped{Undone{e.SubjectID, e.Type}, fields, reason})
 	}
+}
+
+// changesNothing reports whether the change was only to fields that an undo leaves alone.
+func (s step) changesNothing() bool {
+	differs := func(c *column) bool { return s.to.values[c.at] != s.from.values[c.at] }
+	return s.to != nil && s.to.Deleted() == s.from.Deleted() && !slices.ContainsFunc(s.known, differs) && !s.to.same(s.from)
 }

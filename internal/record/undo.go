@@ -24,6 +24,7 @@ const (
 
 // An UndoReport says what an undo did, or in a dry run would do.
 type UndoReport struct {
+	DryRun   bool      `json:"dry_run"`
 	Deleted  int       `json:"deleted"`
 	Restored int       `json:"restored"`
 	Updated  int       `json:"updated"`
@@ -96,7 +97,7 @@ func (p progress) clone() *progress {
 // run reverses the events with ids between two.
 func (u undo) run(ctx context.Context, first, last string) (*progress, error) {
 	r := u.work.Request()
-	done := &progress{Target: u.target, First: first, Last: last, Report: UndoReport{Changes: []Undone{}, Skipped: []Skipped{}, Kept: []string{}}}
+	done := &progress{Target: u.target, First: first, Last: last, Report: UndoReport{DryRun: r.Options.DryRun, Changes: []Undone{}, Skipped: []Skipped{}, Kept: []string{}}}
 	if err := u.work.Resume(done); err != nil {
 		return nil, err
 	}

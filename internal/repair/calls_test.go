@@ -121,7 +121,7 @@ func readCalls(t *testing.T, ids map[string]string) (calls []wrongCall) {
 }
 
 var (
-	offeredCall = regexp.MustCompile(`If this is what you meant, send(?: it)?: (.*)`)
+	offeredCall = regexp.MustCompile(`If this is what you meant, send(?: it)?: (.*)\.`)
 	offeredName = regexp.MustCompile(`(?m)^(?:Call|For this file use) (\w+)`)
 )
 

@@ -92,7 +92,7 @@ func (m *mender) carryOver(o *op.Operation, given gjson.Result, words []string) 
 	d.imply(words)
 	d.finish()
 	if whole := d.whole(); whole != "" {
-		return sentences(m.allNotes(), "If this is what you meant, send it: "+whole)
+		return sentences(m.allNotes(), "If this is what you meant, send it: "+whole+".")
 	}
 	return m.allNotes()
 }

@@ -144,7 +144,7 @@ func (m *mender) input(given gjson.Result) {
 		if e.FieldErrors != nil {
 			e.Remediation = ""
 		}
-		e.Remediation = sentences(e.Remediation, "If this is what you meant, send: "+whole)
+		e.Remediation = sentences(e.Remediation, "If this is what you meant, send: "+whole+".")
 	}
 }
 
@@ -167,7 +167,8 @@ func (m *mender) list(problems []fault.FieldError, met int) {
 func sameArguments(d *draft, given gjson.Result) bool {
 	sent, _, _ := d.o.Args.Bind(json.RawMessage(given.Raw), nil, schema.Lenient)
 	mended, _, _ := d.o.Args.Bind(d.args.JSON(), nil, schema.Lenient)
-	return !d.refused && string(sent.JSON()) == string(mended.JSON())
+	isUnchanged := string(sent.JSON()) == string(mended.JSON())
+	return isUnchanged && (!d.refused || len(mended) == len(given.Map()))
 }
 
 // adviseInProse puts the notes into an error that has no list of fields, and

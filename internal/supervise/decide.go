@@ -32,7 +32,7 @@ func (a Stored) MayDecide(ctx context.Context, r *handler.Request, h db.Handle) 
 	}
 	needed := appendNew([]string{a.Operation}, a.Preview.Permits...)
 	for _, guard := range a.Preview.Guards {
-		needed = appendNew(needed, guard)
+		needed = appendNew(needed, handler.GuardOperation(guard))
 	}
 	for _, id := range appendNew(needed, a.Preview.Operations...) {
 		if r.Catalog.ByID(id) != nil && !r.May(id) && (r.Caller.Workspace.Has(r.Catalog.ByID(id).Module) || !r.Caller.IsAdmin()) {

@@ -207,6 +207,6 @@ func (h *Held) LookUp(ctx context.Context, r *handler.Request) {
 func lookUp(ctx context.Context, r *handler.Request, guard, id string) json.RawMessage {
 	reader := handler.Request{Caller: auth.System(op.Patterns{}), DB: r.DB, Catalog: r.Catalog, Now: r.Now, BaseURL: r.BaseURL}
 	reader.Caller.Workspace = r.Caller.Workspace
-	answer, _ := reader.Read(ctx, guard, schema.Args{"id": schema.Marshal(id)}.JSON()) // one that fails has no data
+	answer, _ := reader.Read(ctx, handler.GuardOperation(guard), schema.Args{"id": schema.Marshal(id)}.JSON()) // one that fails has no data
 	return answer.Data
 }

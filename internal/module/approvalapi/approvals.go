@@ -57,10 +57,7 @@ func find(ctx context.Context, r *handler.Request, id string) (supervise.Stored,
 // show returns an approval without the data that the caller may not read.
 func show(ctx context.Context, r *handler.Request, h db.Handle, a supervise.Stored) (supervise.Approval, error) {
 	shown := a.Approval
-	mayRead := func(eventType string) bool {
-		guard := a.Preview.Guards[eventType]
-		return guard == "" || r.May(guard)
-	}
+	mayRead := func(eventType string) bool { return r.Sees(a.Preview.Guards[eventType], a.AccountID) }
 	shown.Changes = slices.Clone(a.Changes)
 	for i, c := range shown.Changes {
 		if !mayRead(c.Type) {

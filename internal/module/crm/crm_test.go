@@ -43,7 +43,7 @@ func TestStages(t *testing.T) {
 		gone := c.Do("deals.create", `{"name":"C","stage":"lost"}`).ID()
 		c.Do("deals.delete", `{"id":%q}`, gone)
 
-		c.Member(op.Member, op.CRM.Write()).Fail(fault.Forbidden, "deals.set_stages", `{"stages":["x"]}`)
+		c.Member(op.Member, op.CRM.Write()).Fail(fault.MissingRequiredScope, "deals.set_stages", `{"stages":["x"]}`)
 		c.Invalid("move.new move.nope stages[1] stages[2]", "deals.set_stages", `{"stages":["a","A"," "],"move":{"new":"b","nope":"a"}}`)
 		if e := c.Fail(fault.Conflict, "deals.set_stages", `{"stages":["demo","won"]}`); e.ExistingID != live {
 			t.Errorf("existing_id is %q, want %q", e.ExistingID, live)

@@ -13,6 +13,7 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
@@ -97,18 +98,23 @@ func form(parts ...string) (io.Reader, string) {
 	return &body, w.FormDataContentType()
 }
 
+// wantBlobs waits for the count, since a blob goes just after the commit that frees it.
 func wantBlobs(t *testing.T, s *apptest.Server, want int) {
 	t.Helper()
 	var found []string
-	_ = filepath.WalkDir(filepath.Join(s.Config.DataDir, "blobs"), func(path string, entry fs.DirEntry, err error) error {
-		if err == nil && !entry.IsDir() {
-			found = append(found, path)
+	for limit := time.Now().Add(10 * time.Second); time.Now().Before(limit); time.Sleep(10 * time.Millisecond) {
+		found = nil
+		_ = filepath.WalkDir(filepath.Join(s.Config.DataDir, "blobs"), func(path string, entry fs.DirEntry, err error) error {
+			if err == nil && !entry.IsDir() {
+				found = append(found, path)
+			}
+			return nil
+		})
+		if len(found) == want {
+			return
 		}
-		return nil
-	})
-	if len(found) != want {
-		t.Errorf("the blobs are %q, want %d", found, want)
 	}
+	t.Errorf("the blobs are %q, want %d", found, want)
 }
 
 func TestUploads(t *testing.T) {

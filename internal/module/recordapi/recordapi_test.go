@@ -87,7 +87,7 @@ func TestBatch(t *testing.T) {
 func TestCustomFields(t *testing.T) {
 	apptest.EachOwner(t, func(_ *testing.T, c apptest.Client) {
 		const tier = `{"kind":"contacts","name":"tier","type":"choice","choices":["gold","silver"]}`
-		c.Member(op.Member, op.CRM.Write()).Fail(fault.Forbidden, "custom_fields.create", tier)
+		c.Member(op.Member, op.CRM.Write()).Fail(fault.MissingRequiredScope, "custom_fields.create", tier)
 		c.Invalid("choices name refers_to", "custom_fields.create", `{"kind":"contacts","name":"a'b","type":"choice","refers_to":"deals"}`)
 		c.Invalid("choices[1]", "custom_fields.create", `{"kind":"contacts","name":"a","type":"choice","choices":["x","X"]}`)
 		c.Invalid("kind", "custom_fields.create", `{"kind":"people","name":"a","type":"text"}`)

@@ -23,7 +23,7 @@ func TestTickets(t *testing.T) {
 		c.Do("tickets.messages", `{"id":%q}`, id).Want("*.body", "Unlocked|Looks locked")
 		c.Do("tickets.messages", `{"id":%q,"type":"reply"}`, id).Want("*.body", "Unlocked")
 		c.Denying("tickets.get").Fail(fault.PermissionDenied, "tickets.messages", `{"id":%q}`, id)
-		c.Denying("tickets.messages").Do("activity.timeline", `{"record_id":%q}`, id).Want("*.change.after.body", "||")
+		c.Denying("tickets.messages").Do("activity.timeline", `{"record_id":%q}`, id).Want("*.change.after.body", "|||")
 		stranger := c.Elsewhere()
 		stranger.Fail(fault.ResourceNotFound, "tickets.reply", `{"id":%q,"body":"Hi"}`, id)
 		stranger.Fail(fault.ResourceNotFound, "tickets.messages", `{"id":%q}`, id)

@@ -230,8 +230,10 @@ func (p *plan) check() error {
 		}
 	}
 	if name := p.targets[0].path; !identifies && len(p.table.Columns) > 0 {
-		return fault.InvalidParam("mapping", `must say which column holds each %s's %s, as in {"%s": "%[2]s"}; the file's columns are: %[4]s`,
+		err := fault.InvalidParam("mapping", `must say which column holds each %s's %s, as in {"%s": "%[2]s"}; the file's columns are: %[4]s`,
 			p.kind.Noun, name, tabular.Excerpt(p.table.Columns[0].Name), p.columnList())
+		err.FieldErrors = []fault.FieldError{{Field: "mapping", Message: "No column has been found for " + name + ".", AllowedValues: p.table.Names()}}
+		return err
 	}
 	return nil
 }

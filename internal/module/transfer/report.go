@@ -77,6 +77,8 @@ type Problem struct {
 	Field         string   `json:"field,omitempty"`
 	Message       string   `json:"message"`
 	AllowedValues []string `json:"allowed_values,omitempty"`
+	// Row is set on the first problem of each row.
+	Row []string `json:"row,omitempty" doc:"The cells of the refused row, unless they pass 4 KB together."`
 }
 
 // Unmapped counts the values of a column that were not imported.
@@ -107,6 +109,9 @@ func (c *checkpoint) count(d *draft, outcome record.Outcome, maxProblems int) {
 	case len(d.problems) > 0:
 		c.Failed++
 		listed := d.problems[:min(len(d.problems), maxProblems-len(c.Problems))]
+		if len(listed) > 0 {
+			listed[0].Row = shownRow(d.row)
+		}
 		c.Problems, c.MoreProblems = append(c.Problems, listed...), c.MoreProblems+len(d.problems)-len(listed)
 		return
 	case outcome == record.Created:
@@ -201,4 +206,17 @@ func (p *plan) report(c checkpoint, advice Advice, dryRun bool) Report {
 	warn(c.Unnamed > 0, "%d of the new %s had no name, and took another of their values as one.", c.Unnamed, p.kind.Name)
 	r.Warnings = append(r.Warnings, p.table.Warnings...)
 	return r
+}
+
+// maxShownRow keeps the report of many refused rows small.
+const maxShownRow = 4 << 10
+
+func shownRow(row tabular.Row) (texts []string) {
+	size := 0
+	for _, cell := range row.Cells {
+		if texts, size = append(texts, cell.Text), size+len(cell.Text); size > maxShownRow {
+			return nil
+		}
+	}
+	return texts
 }

@@ -16,6 +16,7 @@ import (
 	"github.com/bureauhq/bureau/internal/app/apptest"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
+	engine "github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/test/testenv"
 )
@@ -117,6 +118,8 @@ func (f *office) make(prefix string) string {
 		person := f.owner.Person(ids.New("n"), op.Member)
 		person.Connect("crm:read")
 		return person.Do("grants.list", `{}`).Get("0.id")
+	case "apr":
+		return f.owner.Agent(ids.New("n"), `"approve":["*.delete"]`).Held("contacts.delete", `{"id":%q}`, f.create("contacts").ID())
 	case "tok":
 		return f.create("tokens").ID()
 	}
@@ -136,7 +139,7 @@ func (f *office) create(group string) apptest.Reply {
 	o := f.Catalog.ByID(group + ".create")
 	args := f.example(o)
 	if isKind(f.Catalog, group) {
-		args[gjson.Get(f.Catalog.ByID(group+".list").Example, "sort").Str] = schema.Marshal(planted + " " + marker(group))
+		args[engine.OfCatalog(f.Catalog).Kind(group).Title] = schema.Marshal(planted + " " + marker(group))
 		if f.real[group] != "" { // only the first has the example's unique values
 			delete(args, "email")
 			delete(args, "domain")
@@ -150,7 +153,7 @@ func (f *office) create(group string) apptest.Reply {
 	return made
 }
 
-func isKind(c *op.Catalog, group string) bool { return c.ByID(group+".export") != nil }
+func isKind(c *op.Catalog, group string) bool { return engine.OfCatalog(c).Kind(group) != nil }
 
 // prepare puts the office in the state that an operation's example presumes, and
 // returns the example.
@@ -162,6 +165,16 @@ func (f *office) prepare(o *op.Operation) schema.Args {
 		f.owner.Do(o.Group()+".delete", `{"id":%s}`, args["id"])
 	case isKind(f.Catalog, o.Group()) && verb != "create":
 		f.create(o.Group()) // for a list to show, or an upsert to match
+	case o.ID == "files.restore":
+		f.owner.Do("files.delete", string(args.JSON()))
+	case o.ID == "accounts.resume":
+		f.owner.Do("accounts.pause", string(args.JSON()))
+	case o.Group() == "kinds" && o.Kind != op.KindQuery && verb != "create":
+		if f.create("kinds"); verb == "restore" {
+			f.owner.Do("kinds.delete", string(args.JSON()))
+		}
+	case o.ID == "changes.undo":
+		f.create("contacts")
 	case o.ID == "files.detach":
 		f.owner.Do("files.attach", string(args.JSON()))
 	case o.ID == "files.keep":

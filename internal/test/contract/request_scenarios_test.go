@@ -94,6 +94,21 @@ var requestScenarios = []scenario{
 		x.want = patterns{"allowed_methods": `\["token"\]`}
 	}},
 
+	{"approval_required", "a delete", everywhere, func(x *trial) {
+		x.call("contacts.delete", `{"id":%q}`, x.ana)
+		x.token = x.owner.Agent(ids.New("clerk"), `"approve":["*.delete"]`).Origin.Token
+		x.want = patterns{"approval_url": `http.*/console/approvals/apr_\w+`}
+	}},
+	{"approval_rejected", "sent again with its key", everywhere, func(x *trial) {
+		agent := x.owner.Agent(ids.New("clerk"), `"approve":["*.delete"]`)
+		x.call("contacts.delete", `{"id":%q,"idempotency_key":"k1"}`, x.ana)
+		x.owner.System().Do("approvals.reject", `{"id":%q,"reason":"She is a customer."}`, agent.Held(x.operation, x.args))
+		x.token, x.want = agent.Origin.Token, patterns{"reason": `She is a customer\.`}
+	}},
+	{"budget_exceeded", "the day is spent", everywhere, func(x *trial) {
+		x.createBo()
+		x.token, x.want = x.owner.Agent(ids.New("clerk"), `"daily_changes":0`).Origin.Token, patterns{"budget": "daily_changes"}
+	}},
 	{"workspace_not_found", "archived", everywhere, func(x *trial) {
 		x.server.System().Do("workspaces.archive", `{"slug":%q}`, x.owner.Workspace())
 		x.createBo()

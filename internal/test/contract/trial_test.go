@@ -203,6 +203,8 @@ func (x *trial) checkTrace() {
 	case x.job:
 		x.matches("the audit events", events, `^job\.queued(\|job\.failed)?$`) // a cancellation has its own request
 		trace.Want("job.error.code", x.code)
+	case x.code == "approval_required":
+		x.equal("the audit events", events, "request.refused|approval.requested")
 	case x.promise().status == http.StatusForbidden:
 		x.equal("the audit events", events, "request.refused")
 	default:

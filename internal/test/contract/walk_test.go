@@ -119,7 +119,7 @@ func (f *office) tryWithoutModule(o *op.Operation, args schema.Args) {
 }
 
 func (f *office) caller(o *op.Operation) apptest.Client {
-	if o.Access == op.Operators || o.ID == "accounts.add" {
+	if o.Access == op.Operators || o.ID == "accounts.add" || o.Group() == "approvals" && o.Kind != op.KindQuery {
 		return f.owner.System()
 	}
 	return f.owner
@@ -190,6 +190,9 @@ func TestEverySessionOperation(t *testing.T) {
 		}
 		if o.Access == op.Personal {
 			s.Owner().Fail(fault.Forbidden, o.ID, o.Example)
+		}
+		if o.Input.Lookup("code") != nil {
+			continue // no example can hold the code of the moment
 		}
 		// The request of an OAuth example is one that no client has made.
 		result := s.Session(s.Stranger().Do("auth.login", login)).Try(o.ID, o.Example)

@@ -225,6 +225,9 @@ func missing(path string, got, want gjson.Result) string {
 	switch {
 	case want.IsArray():
 		items := got.Array()
+		if want.Get("0.summary").Exists() { // a timeline, which shows more than it did
+			items = slices.DeleteFunc(items, func(item gjson.Result) bool { return !want.Get(`#(id==` + item.Get("id").Raw + `)`).Exists() })
+		}
 		if !got.IsArray() || len(items) != len(want.Array()) {
 			return differs
 		}

@@ -13,7 +13,8 @@ import (
 )
 
 // busyLetter is a DOCX with a word in capitals in each place where Word shows text.
-func busyLetter(t *testing.T) string {
+// Its drawings are too bare for LibreOffice to open.
+func busyLetter(t *testing.T, withDrawings bool) string {
 	t.Helper()
 	const (
 		schemas = "http://schemas.openxmlformats.org/"
@@ -33,6 +34,11 @@ func busyLetter(t *testing.T) string {
 			all += fmt.Sprintf(`<Relationship Id="id%s" Type="%s/%[1]s" Target="%[3]s"/>`, pairs[i], links, pairs[i+1])
 		}
 		return `<Relationships xmlns="` + schemas + `package/2006/relationships">` + all + `</Relationships>`
+	}
+	var drawings string
+	if withDrawings {
+		drawings = p(`<w:r><w:drawing><c:chart r:id="idchart"/></w:drawing><w:drawing><d:relIds r:dm="iddiagramData"/></w:drawing></w:r>`) +
+			p(`<w:r><w:commentReference w:id="1"/></w:r>`)
 	}
 	var out bytes.Buffer
 	archive := zip.NewWriter(&out)
@@ -54,8 +60,7 @@ func busyLetter(t *testing.T) string {
 			p(`<w:r><mc:AlternateContent><mc:Choice Requires="d">`+box(p(run("BOXTEXT")))+`</mc:Choice><mc:Fallback>`+box(p(run("BOXTEXT")))+`</mc:Fallback></mc:AlternateContent></w:r>`)+
 			p(`<w:fldSimple w:instr="AUTHOR">`+run("FIELD")+`</w:fldSimple><w:customXml w:element="x">`+run(" TAGGED")+`</w:customXml>`)+
 			p(`<w:r><w:pict><v:shape><v:textpath string="WORDART"/></v:shape></w:pict></w:r>`)+
-			p(`<w:r><w:drawing><c:chart r:id="idchart"/></w:drawing><w:drawing><d:relIds r:dm="iddiagramData"/></w:drawing></w:r>`)+
-			p(`<w:r><w:commentReference w:id="1"/></w:r>`)+
+			drawings+
 			`<w:sectPr><w:headerReference w:type="default" r:id="idheader"/><w:footerReference w:type="default" r:id="idfooter"/></w:sectPr></w:body>`),
 	} {
 		must(io.WriteString(must(archive.Create(name)), content))
@@ -78,12 +83,12 @@ func TestAllThatAReaderSeesIsRead(t *testing.T) {
 		}
 		return fmt.Sprint(extracted.Warnings, converted.Warnings)
 	}
-	letter, everywhere := busyLetter(t), []string{"HEADER", "FOOTER", "SUBTITLE", "BODY", "FOOTNOTE", "BOXTEXT", "TAGGED"}
+	letter, everywhere := busyLetter(t, true), []string{"HEADER", "FOOTER", "SUBTITLE", "BODY", "FOOTNOTE", "BOXTEXT", "TAGGED"}
 	const comments = "[letter.docx: The text of its comments was left out.]"
 	if got := check(letter, append(everywhere, "FIELD", "WORDART", "DIAGRAM", "CHART", "SERIES: May 4.4")...); got != comments+" "+comments {
 		t.Errorf("got the warnings %s", got)
 	}
-	converted := tooltest.Run(t, convertTool(), tooltest.Params{"input": []string{letter}, "format": "odt"}).Files[0].Path
+	converted := tooltest.Run(t, convertTool(), tooltest.Params{"input": []string{busyLetter(t, false)}, "format": "odt"}).Files[0].Path
 	check(converted, everywhere...)
 
 	tooltest.Hide(t, engine.LibreOffice)

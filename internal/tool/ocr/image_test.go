@@ -121,7 +121,7 @@ func TestSample(t *testing.T) {
 }
 
 func TestScansAreTurnedAndStraightened(t *testing.T) {
-	lines := []string{"The invoice for March is", "payable within 30 days", "of the day of delivery."}
+	lines := []string{"The invoice for March is", "payable within 45 days", "of the day of delivery."}
 	upright, _ := png.Decode(bytes.NewReader(tooltest.Read(t, printed(t, image.White, lines...))))
 	for _, degrees := range []float64{90, 180, 270, 6, -12, 184, 85} {
 		var scan bytes.Buffer

@@ -86,9 +86,9 @@ func form(t *testing.T) string {
 		"<</Type/Pages/Count 1/Kids[3 0 R]>>",
 		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 400]/Resources<<>>/Annots[4 0 R 5 0 R 7 0 R 8 0 R 9 0 R 11 0 R]>>",
 		widget(350, "/FT/Tx/T(Name)/MaxLen 20/MK<</BC[1 0 0]>>"),
-		widget(300, "/FT/Btn/T(Agree)/AP<</N<</Ja 12 0 R>>>>"),
+		widget(300, "/FT/Btn/T(Agree)/AS/Off/AP<</N<</Ja 12 0 R>>>>"),
 		"<</FT/Btn/Ff 32768/T(Size)/Kids[7 0 R 8 0 R]>>",
-		widget(250, "/Parent 6 0 R/AP<</N<</S 12 0 R>>>>"), widget(200, "/Parent 6 0 R/AP<</N<</L 12 0 R>>>>"),
+		widget(250, "/Parent 6 0 R/AS/Off/AP<</N<</S 12 0 R>>>>"), widget(200, "/Parent 6 0 R/AS/Off/AP<</N<</L 12 0 R>>>>"),
 		widget(150, "/FT/Ch/Ff 131072/T(Country)/Opt[[(no)(Norway)][(es)(Spain)]]"),
 		"<</T(more)/Kids[11 0 R]>>", widget(100, "/Parent 10 0 R/FT/Tx/Ff 4096/T(notes)"),
 		stream("/Subtype/Form/BBox[0 0 1 1]", "0 0 1 1 re f"))

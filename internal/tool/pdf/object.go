@@ -102,7 +102,11 @@ func (d *document) addStream(entries types.Dict, content []byte) types.IndirectR
 		_ = w.Close()
 		entries["Filter"], content = types.Name("FlateDecode"), packed.Bytes()
 	}
-	return d.add(rawStream(entries, content))
+	stream := rawStream(entries, content)
+	if filter, ok := entries["Filter"].(types.Name); ok { // so that it can be read again
+		stream.FilterPipeline = []types.PDFFilter{{Name: string(filter)}}
+	}
+	return d.add(stream)
 }
 
 func rawStream(entries types.Dict, raw []byte) types.StreamDict {

@@ -13,6 +13,8 @@ import (
 
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu"
 
+	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
+
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
@@ -78,6 +80,12 @@ func mend(ctx context.Context, r *tool.Run, file op.File) (info Repaired, _ erro
 	if bytes.Contains(data, []byte("/Encrypt")) {
 		r.Warnf("The restrictions of '%s', such as on printing or copying, are not kept.", d.Name)
 	}
+	for _, i := range lacking {
+		d.pages[i].Dict["Contents"] = slices.DeleteFunc(slices.Clone(d.streams(d.pages[i])), func(o types.Object) bool {
+			_, isStream := d.get(o).(types.StreamDict)
+			return !isStream
+		})
+	}
 	info.WasDamaged, info.PagesDamaged = true, formatPages(lacking)
 	info.Written, err = d.save(ctx, r)
 	return info, err
@@ -100,19 +108,21 @@ func withNewPageTree(data []byte) []byte {
 	var kids []string
 	last := 0
 	// A page that inherited its size has lost that, and is most likely like the others.
-	size := regexp.MustCompile(`/MediaBox\s*\[[-\d.\s]+\]`).Find(data)
-	isPage := regexp.MustCompile(`/Type\s*/Page\b`)
+	inherited := regexp.MustCompile(`/MediaBox\s*\[[-\d.\s]+\]`).Find(data)
+	isPage, isTree := regexp.MustCompile(`/Type\s*/Page\b`), regexp.MustCompile(`(?s)^\s*<<(.*/Type\s*/Pages\b.*)>>\s*$`)
 	for _, object := range regexp.MustCompile(`(?s)\b(\d{1,7}) 0 obj\b(.*?)(?:endobj|stream)`).FindAllSubmatch(data, -1) {
 		id, _ := strconv.Atoi(string(object[1]))
 		if ref := fmt.Sprint(id, " 0 R"); isPage.Match(object[2]) && !slices.Contains(kids, ref) {
 			kids = append(kids, ref)
+		} else if tree := isTree.FindSubmatch(object[2]); tree != nil && !bytes.Contains(tree[1], []byte("/Parent")) {
+			inherited = tree[1] // whose list of pages is overridden below
 		}
 		last = max(last, id)
 	}
 	root := last + 100_000 // clear of the numbers of the objects that are lost
 	data = regexp.MustCompile(`\b(trailer|startxref)\b`).ReplaceAllFunc(data, bytes.ToUpper)
-	return fmt.Appendf(data, "\n%d 0 obj\n<</Type/Catalog/Pages %d 0 R>>\nendobj\n%[2]d 0 obj\n<</Type/Pages/Count %d/Kids[%s]%s>>\nendobj\ntrailer\n<</Root %[1]d 0 R/Size %[6]d>>\n",
-		root, root+1, len(kids), strings.Join(kids, " "), size, root+2)
+	return fmt.Appendf(data, "\n%d 0 obj\n<</Type/Catalog/Pages %d 0 R>>\nendobj\n%[2]d 0 obj\n<<%[5]s/Type/Pages/Count %[3]d/Kids[%[4]s]>>\nendobj\ntrailer\n<</Root %[1]d 0 R/Size %[6]d>>\n",
+		root, root+1, len(kids), strings.Join(kids, " "), inherited, root+2)
 }
 
 // damagedPages returns the pages whose content cannot be read, or uses what is not there.

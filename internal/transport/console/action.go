@@ -20,6 +20,7 @@ type action struct {
 	Operation *op.Operation
 	// Subjects are what the form's address has settled.
 	Subjects []fact
+	Cards    []card
 	Form     *form
 	// Tool is set for a tool, and Answer once a read has answered.
 	Tool   *toolSummary
@@ -117,7 +118,7 @@ func (v *visit) pageFor(o *op.Operation) page {
 
 func (v *visit) showForm(d *draft, f *form, answer *cell) *fault.Error {
 	o, g := d.o, v.groups.named(d.o.Group())
-	p, body := v.pageFor(o), action{Operation: o, Form: f, Subjects: d.facts, Answer: answer}
+	p, body := v.pageFor(o), action{Operation: o, Form: f, Subjects: d.facts, Cards: d.cards, Answer: answer}
 	for _, name := range slices.Sorted(maps.Keys(d.settled)) {
 		value := d.settled.Get(name)
 		f.Cancel = cmp.Or(f.Cancel, v.pageOf(value))
@@ -157,6 +158,9 @@ func (v *visit) submit(d *draft) (op.Result, url.Values) {
 	args, problems := d.args()
 	if d.o.Body && args["input"] != nil {
 		return op.Result{}, sent // receiving the files was all of it
+	}
+	if d.ahead != nil && problems == nil {
+		return op.Result{Answer: op.Answer{Data: args.JSON()}}, sent
 	}
 	call := op.Call{Operation: d.o.ID, IdempotencyKey: sent.Get(keyParam), Text: values("if_version", d.version, "dry_run", sent.Get("dry_run"))}
 	if maps.Copy(call.Text, d.settled); d.o.Runs() {
@@ -249,9 +253,13 @@ func (v *visit) perform() *fault.Error {
 	result, sent := v.submit(d)
 	item, job := as[object](result.Data), as[op.JobState](result.Data)
 	switch {
+	case result.Err != nil && unrecognised(job) != nil:
+		return v.redirect(address("jobs/"+job.ID, nil))
 	case result.Err != nil && (job.Result == nil || len(job.Result.Files) == 0):
 		v.markRefused(d, job)
 		return v.showForm(d, v.retry(d, sent, result.Err), nil)
+	case d.ahead != nil:
+		return v.redirect(d.ahead(schema.Args(item)))
 	case result.Stream != nil:
 		return v.send(result.Stream)
 	case o.Kind == op.KindQuery:

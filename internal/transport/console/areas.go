@@ -12,6 +12,9 @@ func areas() []area {
 		derivedArea(),
 		homeArea(),
 		searchArea(),
+		approvalsArea(),
+		viewsArea(),
+		kindsArea(),
 		bulkArea(),
 		dealsArea(),
 		ticketsArea(),
@@ -26,6 +29,7 @@ func areas() []area {
 		referenceArea(),
 		settingsArea(),
 		accountsArea(),
+		agentsArea(),
 		webhooksArea(),
 	}
 }

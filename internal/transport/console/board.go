@@ -113,13 +113,17 @@ func (v *visit) boardCard(g *group, by *schema.Field, item object) boardCard {
 
 // totalsBy adds up a kind's first amount for each choice of a field, in each currency.
 func (v *visit) totalsBy(g *group, by *schema.Field, query url.Values) map[string][]string {
-	var rows []object
-	totals := map[string][]string{}
-	if g.Name == "deals" && by.Name == "stage" && !query.Has("query") {
-		v.try("deals.summary", only(v.selected(g, query), "filter"), &rows)
+	amount := v.firstField(g, func(f *schema.Field) bool { return f.Format == schema.Money })
+	if amount == nil || query.Has("deleted") {
+		return nil
 	}
+	var rows []total
+	measure, totals := "sum:"+amount.Name, map[string][]string{}
+	v.try(g.Name+".aggregate", changed(v.selected(g, only(query, selectionParams...)), "group_by", by.Name, "measure", measure), &rows)
 	for _, row := range rows {
-		totals[row.text("stage")] = append(totals[row.text("stage")], control.Money(as[int64](row["amount_cents"]), row.text("currency")))
+		if choice := row.Group.text(by.Name); row.Values.has(measure) {
+			totals[choice] = append(totals[choice], control.Money(as[int64](row.Values[measure]), row.currency(v.currency)))
+		}
 	}
 	return totals
 }

@@ -36,7 +36,7 @@ func openBrowser(t *testing.T) browser {
 		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.WindowSize(1280, 900), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	)
-	ctx, cancel := context.WithTimeout(t.Context(), 4*time.Minute)
+	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
 	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
 	ctx, _ = chromedp.NewContext(ctx)
 	messages, heard := chromedp.Console(ctx), make(chan struct{})
@@ -114,7 +114,9 @@ func (b browser) see(selector string, texts ...string) string {
 func (b browser) signIn(address string) {
 	b.t.Helper()
 	b.do(chromedp.Navigate(address))
-	b.fill("username", "ana", "password", apptest.Password)
+	if b.fill("username", "ana", "password", apptest.Password); strings.Contains(address, "/setup") {
+		b.fill("password#again", apptest.Password)
+	}
 	b.leave(chromedp.KeyEvent(kb.Enter))
 }
 
@@ -135,7 +137,7 @@ func TestAFirstVisitInChromium(t *testing.T) {
 	s, b := apptest.Start(t), openBrowser(t)
 
 	b.signIn(s.URL + "/console/setup?token=" + s.SetupToken())
-	b.see("h1", "Overview")
+	b.see("h1", "Home")
 	b.press("Sign out")
 	b.signIn(s.URL)
 	b.do(chromedp.KeyEvent(kb.Tab))

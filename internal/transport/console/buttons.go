@@ -9,7 +9,7 @@ import (
 )
 
 // forPrograms are the verbs that have a form, but no button that leads to it.
-var forPrograms = []string{"upsert", "upload_url", "download_url", "export_url", "detach", "summary", "stages", "aggregate"}
+var forPrograms = []string{"upsert", "upload_url", "download_url", "export_url", "detach", "summary", "stages", "aggregate", "budgets", "count"}
 
 // removals are the verbs whose buttons are red.
 var removals = []string{"delete", "purge", "revoke", "archive", "remove"}

@@ -37,6 +37,7 @@ type cell struct {
 }
 
 var tones = map[string]string{
+	"approved": "good", "paid": "good", "published": "good", "sent": "good", "accepted": "good", "rejected": "bad", "paused": "warn", "waiting": "warn",
 	"succeeded": "good", "done": "good", "resolved": "good", "won": "good", "qualified": "good", "converted": "good",
 	"failed": "bad", "urgent": "bad", "lost": "bad", "deleted": "bad", "expired": "bad", "revoked": "bad", "high": "warn", "pending": "warn",
 	"running": "busy", "queued": "busy", "open": "busy", "in_progress": "busy", "working": "busy", "new": "busy", "active": "busy",

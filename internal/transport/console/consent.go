@@ -4,6 +4,7 @@ import (
 	"maps"
 	"net/http"
 	"net/url"
+	"slices"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
@@ -64,7 +65,7 @@ func (v *visit) authorize() *fault.Error {
 	scopes := controls.New(&schema.Field{Name: "scopes", Type: schema.Array, Required: true, Items: &schema.Field{Enum: c.Scopes},
 		Doc: "It gets only those that your role in the workspace has."})
 	workspace.Label, scopes.Label = "Workspace", "It may use"
-	if c.Form.Controls = []*control.Control{workspace, scopes}; p.Failed != nil {
+	if c.Form.Controls = []*control.Control{workspace, scopes, askFirstControl(controls)}; p.Failed != nil {
 		c.Form.fail(p.Failed)
 	}
 	p.Body = c
@@ -78,7 +79,11 @@ func (v *visit) answer(request, sent url.Values) (string, *fault.Error) {
 		if v.origin.Workspace = sent.Get("to"); v.origin.Workspace == "" { // which would mean their first
 			return "", v.refuse(fault.InvalidFields(fault.Field("to", "is required")).WithRemediation("Choose the workspace that the app may use."))
 		}
-		call.Operation, call.Args = "oauth.approve", schema.Args{"scopes": schema.Marshal(sent["scopes"])}.JSON()
+		args := schema.Args{"scopes": schema.Marshal(sent["scopes"])}
+		if slices.Contains(sent[askFirst], "true") {
+			args["approve"] = schema.Marshal(askFirstRules)
+		}
+		call.Operation, call.Args = "oauth.approve", args.JSON()
 	}
 	result := v.invoke(call)
 	return as[object](result.Data).text("redirect"), result.Err

@@ -6,6 +6,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/schema"
+	"github.com/bureauhq/bureau/internal/transport/console/control"
 )
 
 func dealsArea() area {
@@ -16,12 +17,33 @@ func dealsArea() area {
 	}
 }
 
+// A stageRow is one stage in the form. Was is its name before.
+type stageRow struct {
+	Name    string `json:"name"`
+	Meaning string `json:"meaning" is:"enum=open|won|lost,default=open"`
+	Was     string `json:"was"`
+}
+
 // stagesForm edits the stages as a list. A renamed stage takes its deals along.
 func (v *visit) stagesForm(d *draft) {
-	before := v.stages()
+	var before struct{ Stages, Won, Lost []string }
+	v.try("deals.stages", nil, &before)
 	d.title, d.note = "Deal stages", "Rename, reorder, add or remove stages. Deals follow a stage that you rename."
-	d.remove("move")
-	stages := d.addRenamable("stages", before)
+	d.remove("move", "won", "lost")
+	d.form.Adjust = func(part *control.Control) { part.Hidden, part.Unlabelled = part.Name == "was", true }
+	stages := d.add(&schema.Field{Name: "stages", Type: schema.Array, Items: schema.For[stageRow]()})
+	var rows []stageRow
+	for _, name := range before.Stages {
+		row := stageRow{Name: name, Was: name}
+		if slices.Contains(before.Won, name) {
+			row.Meaning = "won"
+		} else if slices.Contains(before.Lost, name) {
+			row.Meaning = "lost"
+		}
+		rows = append(rows, row)
+	}
+	stages.Fill(schema.Marshal(rows))
+	d.was = schema.Args{} // it is filled in already
 	fallback := d.add(&schema.Field{Name: "fallback", Type: schema.String, Doc: "The name of a stage. It is needed only if a stage that you remove holds deals."})
 	fallback.Label = "Move the deals of removed stages to"
 	d.pathOf = func(path string) string {
@@ -32,11 +54,18 @@ func (v *visit) stagesForm(d *draft) {
 	}
 	d.read = func() (schema.Args, []fault.FieldError) {
 		after, move := renamed(stages)
-		for _, stage := range before {
+		for _, stage := range before.Stages {
 			if to := strings.TrimSpace(fallback.Text()); to != "" && move[stage] == "" && !slices.Contains(after, stage) {
 				move[stage] = to
 			}
 		}
-		return schema.Args{"stages": schema.Marshal(after), "move": schema.Marshal(move)}, nil
+		value, _ := stages.Value()
+		meaning := map[string][]string{"won": {}, "lost": {}}
+		for i, row := range as[[]stageRow](value) {
+			meaning[row.Meaning] = append(meaning[row.Meaning], after[i])
+		}
+		return schema.Args{
+			"stages": schema.Marshal(after), "move": schema.Marshal(move), "won": schema.Marshal(meaning["won"]), "lost": schema.Marshal(meaning["lost"]),
+		}, nil
 	}
 }

@@ -49,6 +49,13 @@ type draft struct {
 	finish func(schema.Args) []fault.FieldError
 	// read, if set, stands in for all of the reading of the controls.
 	read func() (schema.Args, []fault.FieldError)
+	// cards stand above the form.
+	cards []card
+	// previews makes the form's first button a dry run.
+	previews bool
+	// ahead, if set, makes the form a step before another. It calls nothing, and goes to
+	// the address that this returns for its input.
+	ahead func(schema.Args) string
 	// each names a control that holds several files, for one call each.
 	each string
 	// next, if set, returns the page that follows a success.

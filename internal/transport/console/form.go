@@ -126,7 +126,7 @@ func (v *visit) formOf(d *draft) *form {
 	if d.danger {
 		f.Style = "primary danger"
 	}
-	if f.Preview = o.Kind == op.KindJob && f.Uploads(); f.Preview {
+	if f.Preview = d.previews || o.Kind == op.KindJob && f.Uploads(); f.Preview {
 		f.Submit = cmp.Or(d.submit, "Preview")
 	}
 	return f

@@ -147,7 +147,7 @@ func TestFormsNeedTheirOwnSiteAndSession(t *testing.T) {
 			t.Errorf("signing in from %s led to %s", asked, got)
 		}
 	}
-	v.open(do+"auth.change_password").form(do).send("current_password", apptest.Password, "new_password", "another long phrase").want(http.StatusOK, "Done.")
+	v.open(do+"auth.change_password").form(do).send("current_password", apptest.Password, "new_password", "another long phrase", "new_password#again", "another long phrase").want(http.StatusOK, "Done.")
 	v.open("/console/").form("/console/logout").send().want(http.StatusOK, "Sign in")
 	v.open("/console/contacts").want(http.StatusOK, "Sign in")
 }

@@ -7,6 +7,7 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/transport/console/control"
@@ -97,7 +98,7 @@ func prefixOf(id string) string {
 
 // isKind reports whether the group is a kind of business record.
 func (g *group) isKind() bool {
-	return g != nil && g.list != nil && g.get != nil && g.list.Input.Lookup("deleted") != nil && g.has("purge")
+	return g != nil && g.list != nil && g.get != nil && g.list.Input.Lookup("deleted") != nil && g.has("aggregate")
 }
 
 // isOwn reports whether the group is a kind that the workspace has defined.
@@ -116,11 +117,11 @@ func (g *group) title() string { return cmp.Or(titles[g.Name], label(g.Name)) }
 
 // noun names one of the group's items.
 func (g *group) noun() string {
-	name := strings.ReplaceAll(g.Name, "_", " ")
-	if stem, ok := strings.CutSuffix(name, "ies"); ok {
-		return stem + "y"
+	if g.isKind() {
+		_, noun, _ := strings.Cut(strings.TrimPrefix(g.get.Summary, "Get "), " ") // Get a time entry.
+		return strings.TrimSuffix(noun, ".")
 	}
-	return strings.TrimSuffix(name, "s")
+	return strings.ReplaceAll(nouns.Singular(g.Name), "_", " ")
 }
 
 func (g *group) address() string { return Root + g.path }
@@ -167,7 +168,7 @@ func label(name string) string { return control.Label(name) }
 // titleField names the member by which people know a group's items.
 func (v *visit) titleField(g *group) string {
 	if g.isKind() {
-		return g.get.Output.Fields[1].Name // a kind declares it first, after the id
+		return cmp.Or(v.kind(g).TitleField, g.get.Output.Fields[1].Name)
 	}
 	return titleMember(g.list.Output.Items)
 }

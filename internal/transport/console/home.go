@@ -30,6 +30,7 @@ func (v *visit) home() *fault.Error {
 	body := home{Steps: v.firstSteps()}
 	body.Cards = append(body.Cards, v.myWork("tasks", "due_at", "title", "due_at", "record_id")...)
 	body.Cards = append(body.Cards, v.myWork("tickets", "-priority", "subject", "priority", "contact_id")...)
+	body.Cards = append(body.Cards, v.homeViews()...)
 	return v.show("home", page{Title: "Home", Section: "home", Lead: time.Now().In(v.zone).Format("Monday, 2 January"), Body: body})
 }
 

@@ -43,6 +43,9 @@ type shownJob struct {
 	Files                   []shownFile
 	Cancel                  *link
 	Import                  *importReport
+	// Cards follow the result, and Confirm does the work that a preview has shown.
+	Cards   []card
+	Confirm *form
 }
 
 // Percent is how much of the job is done.
@@ -83,7 +86,7 @@ func (v *visit) job() *fault.Error {
 		p.Actions = append(v.fillFormLink(j.JobState), link{Text: "Run again", Href: doAddress(o.ID, jobParam, j.ID)})
 	}
 	if j.Error != nil {
-		j.Failures = []*failure{v.explain(j.Error)}
+		j.Failures, j.Confirm = []*failure{v.explain(j.Error)}, v.mappingForm(o, j.JobState)
 	}
 	if j.Result != nil {
 		v.describeResult(&p, &j, o)
@@ -108,6 +111,10 @@ func (v *visit) describeResult(p *page, j *shownJob, o *op.Operation) {
 		if j.Import = v.importReport(o, j.JobState); j.Import.DryRun {
 			p.Badge = &cell{Kind: "badge", Text: "preview", Tone: "busy"}
 		}
+		return
+	}
+	if o != nil && verb(o) == "undo" {
+		v.describeUndo(p, j, o)
 		return
 	}
 	var declared *schema.Field
@@ -157,4 +164,17 @@ func (v *visit) markRefused(d *draft, j op.JobState) {
 			c.Refuse(f.Input, v.explain(f.Error).Message)
 		}
 	}
+}
+
+// formFromJob returns an operation's form, filled in as it was for a job.
+func (v *visit) formFromJob(o *op.Operation, j op.JobState) *form {
+	d := v.newDraft(o, values(jobParam, j.ID))
+	proposed := changed(d.form.Values)
+	d.fill(as[object](j.Params))
+	for name, value := range proposed {
+		if !d.form.Values.Has(name) {
+			d.form.Values[name] = value
+		}
+	}
+	return v.formOf(d)
 }

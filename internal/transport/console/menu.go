@@ -108,4 +108,4 @@ func (v *visit) settingsTabs(section string) []link {
 }
 
 // unlisted are the groups whose lists only serve programs or other pages.
-var unlisted = []string{"changes", "members"}
+var unlisted = []string{"changes", "members", "views"}

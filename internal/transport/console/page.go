@@ -62,6 +62,7 @@ type card struct {
 	Links       []link
 	Facts       []fact
 	Differences []difference
+	Bars        []valueBar
 	Table       *table
 	Form        *form
 }

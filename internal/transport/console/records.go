@@ -23,6 +23,9 @@ func (v *visit) layouts(g *group) []layout {
 	if len(v.choiceFields(g)) > 0 {
 		all = append(all, boardLayout)
 	}
+	if v.may(g.Name + ".aggregate") {
+		all = append(all, reportLayout)
+	}
 	return all
 }
 
@@ -39,8 +42,12 @@ func (v *visit) records(g *group, as layout) *fault.Error {
 	p, bar := page{Title: g.title(), Section: g.Name}, v.recordToolbar(g, query, as)
 	bar.Editor = editor
 	v.groupActions(g, &p)
-	if as == boardLayout {
+	v.offerViews(g, as, &p, bar)
+	switch as {
+	case boardLayout:
 		return v.board(g, p, bar)
+	case reportLayout:
+		return v.report(g, p, bar)
 	}
 	body := listing{Toolbar: bar}
 	body.Table, p.Failed = v.recordTable(g, query, bar)

@@ -16,7 +16,7 @@ var (
 	// selectionParams say which records it shows.
 	selectionParams = []string{"query", "filter", "expression", "mine", "due", "deleted"}
 	// layoutParams say how.
-	layoutParams = []string{"sort", "columns", "by", "group_by", "measure", "chart"}
+	layoutParams = []string{"sort", "columns", "by", "group_by", "then_by", "measure"}
 )
 
 // pageState returns a query without its place in the list, or a form that is half filled in.

@@ -11,7 +11,7 @@ import (
 
 func settingsArea() area {
 	return area{
-		routes:  map[string]pageFunc{"GET settings": (*visit).settings},
+		routes:  map[string]pageFunc{"GET settings": (*visit).settings, "GET second-factor": (*visit).secondFactor, "POST second-factor": (*visit).secondFactor},
 		entries: []entry{{menu: workspaceMenu, section: "settings", text: "Settings", path: "settings"}},
 		forms:   map[string]formHook{"workspaces.update": (*visit).workspaceForm, "workspaces.create": (*visit).workspaceForm},
 		rows:    map[string]rowHook{"models.list": (*visit).modelActions},
@@ -26,7 +26,7 @@ func (v *visit) settings() *fault.Error {
 		{Label: "Role", Value: badge(string(v.who.Role))},
 	}}
 	if v.may("auth.change_password") {
-		account.Links = []link{{Text: "Change password", Href: doAddress("auth.change_password")}}
+		account.Links = []link{{Text: "Change password", Href: doAddress("auth.change_password")}, {Text: "Second factor", Href: Root + "second-factor"}}
 	}
 	cards := []card{{Title: "Workspace " + v.who.Slug, Facts: []fact{
 		{Label: "MCP", Value: &cell{Kind: "code", Text: v.Site.URL.String() + "/mcp"}},

@@ -2,7 +2,6 @@ package console_test
 
 import (
 	"net/http"
-	"slices"
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
@@ -17,7 +16,7 @@ func TestTheSettingsAreChangedThroughTheirForms(t *testing.T) {
 	general.send("quota", "2GB").want(http.StatusOK, "Workspace saved.")
 	ana.Do("workspace.get", `{}`).Want("modules.*", "crm|webhooks", "quota", "2000000000", "rate_limit", "null")
 
-	bo := settings.follow("Accounts").follow("New account").form(do).send("username", "bo", "role", "member", "password", apptest.Password)
+	bo := settings.follow("Accounts").follow("New account").form(do).send("username", "bo", "role", "member", "password", apptest.Password, "password#again", apptest.Password)
 	bo = bo.follow("Edit").form(do).send("deny", "*.delete\r\n*.purge\r\n").follow("Set operator").form(do).send("operator", "true")
 	ana.Do("accounts.get", `{"id":"bo"}`).Want("kind", "person", "role", "member", "deny.*", "*.delete|*.purge", "operator", "true")
 	bo.follow("Set operator").form(do).send("operator", "false").follow("Edit").form(do).send("deny", "").want(http.StatusOK, "Account saved.")
@@ -46,30 +45,22 @@ func TestRecordsAreMergedDeletedAndRestored(t *testing.T) {
 	ana.Do("contacts.list", `{}`).Want("*.city", "Oslo")
 }
 
-func TestAMergeChoosesNoDuplicateByItself(t *testing.T) {
+func TestAMergeIsComparedAndChosenFieldByField(t *testing.T) {
 	_, ana, v := start(t)
-	ana.Do("contacts.create", `{"name":"Bo"}`)
-	merge := v.open("/console/contacts/" + ana.Do("contacts.create", `{"name":"Cy"}`).ID()).follow("Merge")
-	var offered []string
-	for _, option := range elements(elements(merge.root, "main")[0], "option") {
-		offered = append(offered, textIn(option))
-	}
-	if !slices.Equal(offered, []string{"", "Bo"}) {
-		t.Errorf("the menu has %q", offered)
-	}
+	bo := ana.Do("contacts.create", `{"name":"Bo","title":"Chef","phone":"1"}`).ID()
+	merge := v.open("/console/contacts/" + ana.Do("contacts.create", `{"name":"Cy","title":"Cook"}`).ID()).follow("Merge")
+	compared := merge.form(do).send("duplicate_id", "bo").want(http.StatusOK, "First", "Chef", "Cook")
+	compared.form(do).send("survivor", "second", "keep_name", "second", "keep_title", "first")
+	ana.Do("contacts.list", `{}`).Want("*.id", bo, "*.name", "Bo", "*.title", "Cook")
 }
 
-func TestALongListOfReferencesIsSearched(t *testing.T) {
+func TestAReferenceIsTypedByName(t *testing.T) {
 	_, ana, v := start(t)
-	for range 100 {
-		ana.Do("companies.create", `{"name":"Acme"}`)
-	}
 	id := ana.Do("companies.create", `{"name":"Zenith"}`).ID()
-	for _, input := range elements(v.open(do+"contacts.create").root, "input") {
-		if attr(input, "name") == "company_id" {
-			v.open(attr(input, "data-suggest")+"&query=zenith").want(http.StatusOK, `[{"value":"`+id+`","text":"Zenith"}]`)
-			return
-		}
+	for _, city := range []string{"Oslo", "Lima"} {
+		ana.Do("companies.create", `{"name":"Acme","city":%q}`, city)
 	}
-	t.Error("the company is chosen from a menu, which cannot hold them all")
+	v.open(do+"contacts.create").form(do).send("name", "Bo", "company_id", "acme").want(http.StatusUnprocessableEntity, "Oslo", "Lima")
+	v.open(do+"contacts.create").form(do).send("name", "Bo", "company_id", "zenith").want(http.StatusOK, "Contact created.")
+	ana.Do("contacts.list", `{}`).Want("*.company_id", id)
 }

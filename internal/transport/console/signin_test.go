@@ -44,7 +44,7 @@ func TestAnOperatorRestoresTheLastWorkspace(t *testing.T) {
 	ben.open("/console/").want(http.StatusOK, "Ask an admin")
 	page := v.open("/console/").want(http.StatusOK, "Restore default")
 	check(page)
-	page.form("/console/?restore").send("slug", "default").want(http.StatusOK, "Overview")
+	page.form("/console/?restore").send("slug", "default").want(http.StatusOK, "Home")
 }
 
 func TestSecondFactorPages(t *testing.T) {

@@ -26,17 +26,18 @@ func (v *visit) timeline(g *group, id string) *timeline {
 		return nil
 	}
 	var moments []struct {
-		At        time.Time
-		AccountID string `json:"account_id"`
-		Activity  object
-		File      *op.FileInfo
-		Change    *struct {
+		At             time.Time
+		AccountID      string `json:"account_id"`
+		RecordID       string `json:"record_id"`
+		Activity, Task object
+		File           *op.FileInfo
+		Change         *struct {
 			Type          string
 			RequestID     string `json:"request_id"`
 			Before, After object
 		}
 	}
-	result := v.read("activity.timeline", values("record_id", id, "limit", "20", "cursor", v.r.URL.Query().Get("cursor")), &moments)
+	result := v.read("activity.timeline", values("record_id", id, "limit", "20", "related", v.r.URL.Query().Get("related"), "cursor", v.r.URL.Query().Get("cursor")), &moments)
 	if result.Err != nil {
 		v.failures = append(v.failures, result.Err)
 		return nil
@@ -44,6 +45,9 @@ func (v *visit) timeline(g *group, id string) *timeline {
 	var pages table
 	v.paginate(&pages, result)
 	t := &timeline{First: pages.First, Next: pages.Next}
+	if related := v.r.URL.Query().Has("related"); g.Name == "companies" {
+		t.Links = []link{{Text: "With contacts and deals", Href: v.here("related", map[bool]string{false: "true"}[related], "cursor", ""), Current: related}}
+	}
 	for _, add := range []link{{Text: "Add task", Href: "tasks.create"}, {Text: "Log activity", Href: "activity.create"}} {
 		if v.may(add.Href) {
 			t.Links = append(t.Links, v.dialog(add.Text, add.Href, "record_id", id))
@@ -57,14 +61,19 @@ func (v *visit) timeline(g *group, id string) *timeline {
 			if e.Icon, e.Title = "audit", label(what); m.AccountID == v.who.AccountID || v.may("audit.list") {
 				e.Href = v.pageOf(m.Change.RequestID)
 			}
-			if m.Change.Before != nil {
-				e.Changes = v.differences(v.recordFields(g), m.Change.Before, m.Change.After)
+			if about := v.groups.owning(m.RecordID); about.isKind() && m.Change.Before != nil {
+				e.Changes = v.differences(v.recordFields(about), m.Change.Before, m.Change.After)
 			}
+		case m.Task != nil:
+			e.Icon, e.Title, e.Href, e.Kind = "tasks", m.Task.text("title"), v.pageOf(m.Task.text("id")), badge(m.Task.text("status"))
 		case m.File != nil:
 			e.Icon, e.Title, e.Href, e.Kind = "files", m.File.Name, v.pageOf(m.File.ID), badge("attached")
 		default:
 			e.Icon, e.Title, e.Href = "tickets", m.Activity.text("subject"), v.pageOf(m.Activity.text("id"))
 			e.Kind, e.Note = badge(m.Activity.text("type")), m.Activity.text("notes")
+		}
+		if m.RecordID != id {
+			e.Kind = v.idCell(m.RecordID)
 		}
 		t.Entries = append(t.Entries, e)
 	}

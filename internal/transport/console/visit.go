@@ -31,6 +31,7 @@ type visit struct {
 	currency string
 	// fields holds those of each kind that the page has met.
 	fields map[*group][]*schema.Field
+	kinds  map[*group]kindModel
 
 	// failures are those of the page's lesser parts, which the rest outlives.
 	failures []*fault.Error

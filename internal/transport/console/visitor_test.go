@@ -38,7 +38,7 @@ func stranger(t *testing.T, s *apptest.Server) *visitor {
 func signIn(t *testing.T, s *apptest.Server, username string) *visitor {
 	t.Helper()
 	v := stranger(t, s)
-	v.open("/").form("/console/login").send("username", username, "password", apptest.Password).want(http.StatusOK, "Overview")
+	v.open("/").form("/console/login").send("username", username, "password", apptest.Password).want(http.StatusOK, "Home")
 	return v
 }
 

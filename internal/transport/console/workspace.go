@@ -19,7 +19,7 @@ func inWorkspace(h pageFunc) pageFunc {
 			return failure
 		}
 		v.Catalog, v.groups, v.zone, v.currency = catalog, groupsOf(catalog, v.taken), v.who.Zone(), v.who.Currency
-		v.fields = map[*group][]*schema.Field{}
+		v.fields, v.kinds = map[*group][]*schema.Field{}, map[*group]kindModel{}
 		return h(v)
 	}
 }
@@ -54,6 +54,9 @@ func (v *visit) refine(g *group, declared *schema.Field) *schema.Field {
 	if f.Items != nil && f.Items.Fields != nil {
 		f.Items = v.refine(g, f.Items)
 	}
+	if f.Type == schema.Boolean && g.isOwn() {
+		return control.AsMenu(f) // so that it can be left empty
+	}
 	if f.RefersTo != "" || f.Format != "" || f.Enum != nil || g.isOwn() && g.get.Output.Lookup(f.Name) != nil {
 		return f
 	}
@@ -86,24 +89,10 @@ func (v *visit) stages() []string {
 
 // customFields returns the fields that a built-in kind has been given, under their paths.
 func (v *visit) customFields(g *group) (fields []*schema.Field) {
-	var declared []struct {
-		Name, Type, Description string
-		Choices                 []string
-		RefersTo                string `json:"refers_to"`
-	}
-	v.try("custom_fields.list", values("kind", g.Name), &declared)
-	for _, d := range declared {
-		f := &schema.Field{Name: customPrefix + d.Name, Doc: d.Description, Type: schema.String, Enum: d.Choices, RefersTo: d.RefersTo}
-		switch d.Type {
-		case "number":
-			f.Type = schema.Number
-		case "boolean":
-			f.Type = schema.Boolean
-			f = control.AsMenu(f)
-		case "date":
-			f.Format = schema.Date
+	for _, d := range v.kind(g).Fields {
+		if strings.HasPrefix(d.Path, customPrefix) {
+			fields = append(fields, d.schema())
 		}
-		fields = append(fields, f)
 	}
 	return fields
 }

@@ -47,7 +47,7 @@ func TestAnAgentTakesALeadToADealWithAScan(t *testing.T) {
 	use("files_attach", `{"id":%q,"record_id":%q}`, scan, deal)
 	contains(t, use("records_search", `{"query":"marmalade"}`).Get("data.#.id").Raw, scan.Str)
 
-	_, text = c.fail(fault.ValidationFailed, "tasks_create", `{"title":"Follow up","deal_id":%q,"due_at":"2030-05-01"}`, deal)
+	_, text = c.fail(fault.ValidationFailed, "tasks_create", `{"title":"Follow up","deal_id":%q,"due_at":"soon"}`, deal)
 	contains(t, text, "record_id", "2025-05-01T09:30:00Z")
 	use("tasks_create", `{"title":"Follow up","record_id":%q,"due_at":"2030-05-01T09:00:00Z"}`, deal)
 	contains(t, use("activity_timeline", `{"record_id":%q}`, deal).Raw, "scan.png", "scan.txt")

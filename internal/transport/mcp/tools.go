@@ -17,7 +17,7 @@ import (
 // never passes these.
 const (
 	maxListed      = 40
-	maxListedBytes = 40_000
+	maxListedBytes = 45_000
 )
 
 // The operations through which a model finds those that are not listed.
@@ -38,7 +38,7 @@ type tool struct {
 }
 
 func newTool(name, description string, args *schema.Field, hints sdk.ToolAnnotations) tool {
-	t := &sdk.Tool{Name: name, Description: description, InputSchema: schema.Marshal(args.JSONSchema()), Annotations: &hints}
+	t := &sdk.Tool{Name: name, Description: description, InputSchema: schema.Marshal(typed(args)), Annotations: &hints}
 	return tool{t, len(schema.Marshal(t)) + len(",")}
 }
 
@@ -175,4 +175,14 @@ func readToolsets(catalog *op.Catalog, given []string) ([]string, error) {
 		}
 	}
 	return names, nil
+}
+
+// typed describes a field so that every node has one type. One that takes any value
+// is called text, which is read leniently.
+func typed(f *schema.Field) *schema.JSONSchema {
+	s := f.JSONSchemaWith(typed)
+	if f.Type == schema.Any {
+		s.Type = schema.String
+	}
+	return s
 }

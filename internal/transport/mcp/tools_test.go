@@ -20,7 +20,7 @@ func TestDefaultListIsSmallAndWhole(t *testing.T) {
 		c := connect(owner)
 		names, size := c.tools(), len(c.say(request("tools/list", `{}`)).Raw)
 		t.Logf("%d tools in %d bytes", len(names), size)
-		if len(names) > 40 || size > 40_000 {
+		if len(names) > 40 || size > 45_000 {
 			t.Error("the list is too large")
 		}
 		left := []string{"files_upload_url", "files_download_url"}

@@ -14,10 +14,11 @@ import (
 )
 
 const (
-	exampleSuffix  = "_01jf3m8x5e9v7q2r4t6y8b0c1d"
-	exampleRequest = "req" + exampleSuffix
-	exampleFile    = "file" + exampleSuffix
-	exampleContact = "con" + exampleSuffix
+	exampleSuffix   = "_01jf3m8x5e9v7q2r4t6y8b0c1d"
+	exampleRequest  = "req" + exampleSuffix
+	exampleApproval = "apr" + exampleSuffix
+	exampleFile     = "file" + exampleSuffix
+	exampleContact  = "con" + exampleSuffix
 )
 
 var exampleTime = time.Date(2025, 5, 1, 9, 30, 0, 0, time.UTC)
@@ -29,6 +30,9 @@ func ExampleError(code fault.Code, baseURL string) *fault.Error {
 		fault.NeedsScope("crm:write"),
 		fault.NeedsModule("support"),
 		fault.NeedsAuthMethod("oauth"),
+		fault.NeedsApproval(exampleApproval, baseURL+"/console/approvals/"+exampleApproval, "the rule '*.delete' applies"),
+		fault.NotApproved(exampleApproval, "She is still a customer."),
+		fault.OverBudget("daily_changes", 3, 1, exampleTime.Add(870*time.Minute)),
 		fault.NoResource("contact", exampleContact),
 		fault.NoOperation("contact_create", []string{"contacts_create"}),
 		fault.Exists(exampleContact, "A contact with this email exists."),

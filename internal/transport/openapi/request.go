@@ -38,6 +38,9 @@ func security(o *op.Operation) []requirement {
 	if o.Scope != "" {
 		either[0][bearerScheme] = []string{string(o.Scope)}
 	}
+	if o.Scope == op.SchemaWrite {
+		either = append(either, requirement{bearerScheme: {string(op.SettingsAdmin)}})
+	}
 	if o.OrScope != "" {
 		either = append(either, requirement{bearerScheme: {string(o.OrScope)}})
 	}

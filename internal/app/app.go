@@ -9,6 +9,10 @@ import (
 	"slices"
 	"time"
 
+	"github.com/bureauhq/bureau/internal/module/automation"
+	"github.com/bureauhq/bureau/internal/module/content"
+	"github.com/bureauhq/bureau/internal/module/mail"
+
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/auth"
@@ -44,8 +48,9 @@ import (
 type App struct {
 	// Pipeline is the store's [op.Invoker], and holds the services behind it.
 	*dispatch.Pipeline
-	config Config
-	reader *fileapi.Reader
+	config      Config
+	reader      *fileapi.Reader
+	automations *automation.Module
 }
 
 // New joins the parts, with any further operations beside Bureau's own. It
@@ -59,6 +64,10 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 	allowed, err := network.Parse(c.WebhookAllow)
 	if err != nil {
 		return nil, misconfigured("--webhook-allow cannot be used: %v", err)
+	}
+	smtp, err := mail.ParseServer(c.SMTP, c.RootCAs)
+	if err != nil {
+		return nil, misconfigured("--smtp cannot be used: %v", err)
 	}
 	var (
 		database   = db.NewWith(cmp.Or(c.Database, c.path("bureau.db")), c.DatabaseLimits)
@@ -80,17 +89,24 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 			Limits:    c.Jobs, DB: database, Background: background, Catalogs: kinds, Audit: log, Auth: callers, Key: key, Files: stored, Logger: c.Logger,
 			Sandbox: sandbox.Sandbox{Scratch: c.path("scratch"), Models: c.path("models")},
 		})
-		reader = fileapi.NewReader(jobs.Sandbox, text.ReadTool(), jobs.Timeout)
+		reader      = fileapi.NewReader(jobs.Sandbox, text.ReadTool(), jobs.Timeout)
+		post        = mail.New(mail.Config{Server: smtp, From: c.MailFrom, DB: database, Background: background, Audit: log, Files: stored})
+		automations = automation.New(automation.Config{
+			DB: database, Background: background, Audit: log, Auth: callers, Catalogs: kinds, Logger: c.Logger, BaseURL: c.baseURL(),
+		})
+		publisher = content.New(content.Config{DB: database, Background: background, Audit: log, Auth: callers, Catalogs: kinds, Files: stored})
 	)
 	log.Gate, log.Catalogs = supervise.Gate, kinds
 	kinds.Config = record.Config{
-		DB: database, Write: log.Write, Files: stored, Compactor: search.NewCompactor(database, background), Erasers: erasers(), Operations: transfers.For,
+		DB: database, Write: log.Write, Files: stored, Compactor: search.NewCompactor(database, background), Erasers: erasers(),
+		Publishing: publisher.Trait(), Operations: func(k *record.Kind) []*op.Operation { return append(transfers.For(k), publisher.For(k)...) },
 	}
 	background.Every(5*time.Second, "records.finish_rewrites", kinds.FinishRewrites)
 	background.Every(24*time.Hour, "tickets.index_messages", func(ctx context.Context) error { return support.IndexMessages(ctx, database) })
 	background.Every(time.Minute, "approvals.expire", func(ctx context.Context) error { return approvals.Expire(ctx, time.Now()) })
+	background.Every(time.Hour, "automations.prune", automations.Prune)
 	catalog, err := op.NewCatalog(slices.Concat(
-		recordOperations(records, stored.Source()),
+		recordOperations(records, stored),
 		transfers.Operations(records, callers),
 		fileapi.Operations(stored, callers, reader),
 		jobapi.Operations(jobs),
@@ -102,6 +118,9 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		auditapi.Operations(),
 		changeapi.Feed{Log: log, Auth: callers, Catalogs: kinds, Draining: jobs.Draining}.Operations(),
 		hooks.Operations(),
+		post.Operations(),
+		automations.Operations(),
+		publisher.Operations(),
 		admin.Operations(callers),
 		oauth.Operations(callers, log, guard, c.Logger),
 		more,
@@ -109,10 +128,12 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 	if err != nil {
 		return nil, err
 	}
-	return &App{config: c, reader: reader, Pipeline: dispatch.New(dispatch.Config{
+	pipeline := dispatch.New(dispatch.Config{
 		Catalog: kinds.Serve(catalog), Catalogs: kinds, DB: database, Auth: callers, Audit: log, Key: key, Queue: jobs, BaseURL: c.baseURL(), RateLimit: c.RateLimit,
 		MaxRequests: c.MaxRequests, Approvals: approvals,
-	})}, nil
+	})
+	automations.Invoker, publisher.Invoker = pipeline, pipeline
+	return &App{config: c, reader: reader, automations: automations, Pipeline: pipeline}, nil
 }
 
 // Close releases the store.

@@ -37,6 +37,7 @@ type Config struct {
 	WebhookAllow      string
 	AllowOrigins      string
 	TLSCert, TLSKey   string
+	SMTP, MailFrom    string
 	// RootCAs, if not nil, replaces the system's for the URLs that callers choose.
 	RootCAs *x509.CertPool
 
@@ -56,6 +57,7 @@ const defaultListen = "127.0.0.1:8484"
 func Defaults() Config {
 	return Config{
 		DataDir: defaultDataDir(), SecretKey: os.Getenv("BUREAU_SECRET_KEY"), ModelMirror: os.Getenv("BUREAU_MODEL_MIRROR"),
+		SMTP: os.Getenv("BUREAU_SMTP"), MailFrom: os.Getenv("BUREAU_MAIL_FROM"),
 		Listen: defaultListen, RateLimit: 6000, MaxUpload: 5 << 30, Workers: job.DefaultWorkers(),
 		Jobs:        job.Limits{Timeout: job.DefaultTimeout, OutputTTL: job.DefaultOutputTTL, Backlog: job.DefaultBacklog, Lease: job.DefaultLease},
 		MaxRequests: dispatch.DefaultMaxRequests, ClientTimeout: 30 * time.Second, RequestTTL: audit.DefaultRequestTTL,
@@ -111,6 +113,8 @@ func (c *Config) serveFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.ChangeTTL, "change-ttl", c.ChangeTTL, "How long a change stays in the feed.")
 	flags.DurationVar(&c.Jobs.OutputTTL, "output-ttl", c.Jobs.OutputTTL, "How long a job's outputs last, unless they are attached or kept.")
 	flags.StringVar(&c.ModelMirror, "model-mirror", c.ModelMirror, "The `URL` of a folder that serves the OCR models. By default Tesseract's own, on GitHub.")
+	flags.StringVar(&c.SMTP, "smtp", "", "The `URL` of the server that mail is sent through, such as smtp://user:password@host:587.")
+	flags.StringVar(&c.MailFrom, "mail-from", "", "The `ADDRESS` that mail comes from, in workspaces that set no sender.")
 	flags.StringVar(&c.WebhookAllow, "webhook-allow", "", "Private `NETWORKS` that webhooks and OAuth clients' metadata URLs may lead to, such as 10.0.0.0/8.")
 }
 

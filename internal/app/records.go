@@ -3,6 +3,11 @@ package app
 import (
 	"slices"
 
+	"github.com/bureauhq/bureau/internal/module/automation"
+	"github.com/bureauhq/bureau/internal/module/billing"
+	"github.com/bureauhq/bureau/internal/module/content"
+	"github.com/bureauhq/bureau/internal/module/mail"
+
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/dispatch"
 	"github.com/bureauhq/bureau/internal/file"
@@ -18,7 +23,6 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/purge"
 	"github.com/bureauhq/bureau/internal/record"
-	"github.com/bureauhq/bureau/internal/search"
 	"github.com/bureauhq/bureau/internal/supervise"
 )
 
@@ -32,6 +36,10 @@ func newRecords() *record.Engine {
 		tasks.Tasks(),
 		activity.Log(),
 		support.Tickets(),
+		billing.Products(),
+		billing.Quotes(),
+		billing.Invoices(),
+		billing.Payments(),
 	)
 }
 
@@ -49,10 +57,10 @@ func profiles() transfer.Profiles {
 // erasers lists every package that keeps copies of records' data. The audit log comes
 // first, since it tells the others by what to know a record.
 func erasers() []purge.Eraser {
-	return []purge.Eraser{audit.Erase, dispatch.EraseReplays, job.Erase, supervise.Erase, transfer.Erase, file.EraseAttachments, viewapi.Erase}
+	return []purge.Eraser{audit.Erase, dispatch.EraseReplays, job.Erase, supervise.Erase, transfer.Erase, file.EraseAttachments, viewapi.Erase, mail.Erase, automation.Erase, content.Erase}
 }
 
-// recordOperations returns the operations on records. Search also covers the sources.
-func recordOperations(e *record.Engine, sources ...search.Source) []*op.Operation {
-	return slices.Concat(e.Operations(), crm.Operations(e), activity.Operations(), support.Operations(e), recordapi.Operations(sources...), kindapi.Operations(), viewapi.Operations())
+// recordOperations returns the operations on records. Search also covers the files.
+func recordOperations(e *record.Engine, files *file.Store) []*op.Operation {
+	return slices.Concat(e.Operations(), crm.Operations(e), activity.Operations(), support.Operations(e, files), billing.Operations(files), recordapi.Operations(files.Source()), kindapi.Operations(), viewapi.Operations())
 }

@@ -103,6 +103,7 @@ func (a *App) startUpkeep(ctx context.Context, group *errgroup.Group) {
 	every := func(interval time.Duration, what string, fn func(context.Context) error) {
 		group.Go(func() error { a.every(ctx, interval, what, fn); return nil })
 	}
+	group.Go(func() error { a.automations.Watch(ctx); return nil })
 	every(countInterval, "store the counts of calls", a.Audit.Flush)
 	every(time.Second, "keep the database's files in order", a.DB.Maintain)
 	every(time.Minute, "sweep scratch folders", func(context.Context) error { return a.Queue.Sandbox.Sweep() })

@@ -16,6 +16,7 @@ import (
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bureauhq/bureau/internal/auth"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/lib/rate"
@@ -199,3 +200,22 @@ func RequestOf(eventID string) string {
 // argument. The expression keeps a planner from walking the workspace's whole
 // log for the sake of its order.
 const OfSubject = `subject_id = ? AND workspace_id || '' = :workspace`
+
+// WriteAsSystem is [Log.Write] for Bureau's own work, which no request is waiting for.
+// Its changes are those of the system's account, in the name of an operation.
+func (l *Log) WriteAsSystem(ctx context.Context, workspace, operation string, fn func(*handler.Tx) error) error {
+	caller, h := auth.System(op.Patterns{}), l.db.Read(workspace)
+	var err error
+	if caller.Workspace, err = auth.ScanWorkspace(h.Row(ctx, `SELECT `+auth.WorkspaceColumns+` FROM workspaces w WHERE w.id = :workspace`)); err != nil {
+		return err
+	}
+	return l.Write(ctx, &handler.Request{
+		ID: ids.New("req"), Now: db.Now(), Caller: caller, DB: h, Operation: &op.Operation{Spec: op.Spec{ID: operation}, Kind: op.KindMutation},
+	}, fn)
+}
+
+// NextEventID returns the id that the transaction's next change will have in the log.
+func NextEventID(ctx context.Context, tx *handler.Tx) (string, error) {
+	place, err := lastPlace(ctx, tx)
+	return eventID(tx.ID, place+uint64(len(tx.Changes))+1), err
+}

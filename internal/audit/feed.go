@@ -42,8 +42,8 @@ type Entry struct {
 	// Version is the subject's after the change, if it has one.
 	Version int64
 	// AccountID made the change, by calling Operation.
-	AccountID, Operation string
-	At                   time.Time
+	AccountID, CredentialID, Operation string
+	At                                 time.Time
 }
 
 // Behind is the SQL condition that the feed has changes after a position. Its
@@ -122,7 +122,7 @@ func (l *Log) Read(ctx context.Context, r Range) (entries []Entry, next int64, e
 		var e Entry
 		var before, after string
 		err := row.Scan(&e.Position, &e.EventID, db.Null(&e.Version), &e.At, &e.Type, db.Null(&e.SubjectID), db.Null(&e.Guard),
-			&e.AccountID, &e.Operation, db.Null(&before), db.Null(&after))
+			&e.AccountID, db.Null(&e.CredentialID), &e.Operation, db.Null(&before), db.Null(&after))
 		if e.Before, e.After = state(before), state(after); e.Version == 0 {
 			e.Version = versionOf(e.After)
 		}
@@ -131,7 +131,7 @@ func (l *Log) Read(ctx context.Context, r Range) (entries []Entry, next int64, e
 			return full
 		}
 		return err
-	}, `SELECT c.position, c.event_id, c.version, c.created_at, type, subject_id, guard, account_id, operation, before_state, after_state
+	}, `SELECT c.position, c.event_id, c.version, c.created_at, type, subject_id, guard, account_id, credential_id, operation, before_state, after_state
 		FROM (`+chosen+` ORDER BY position LIMIT ?) AS c CROSS JOIN audit_events e
 		WHERE e.workspace_id = :workspace AND e.id = c.event_id ORDER BY c.position`, append(args, r.Limit)...)
 	if next = max(r.After, r.Until); errors.Is(err, full) {

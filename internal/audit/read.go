@@ -50,3 +50,9 @@ func (r *Request) Line(ctx context.Context) (json.RawMessage, error) {
 	err := slog.NewJSONHandler(&out, nil).Handle(ctx, r.line())
 	return bytes.TrimSpace(out.Bytes()), err
 }
+
+// StatesOf returns the before and after of an event. They are nil once its subject has been purged.
+func StatesOf(ctx context.Context, h db.Handle, eventID string) (before, after json.RawMessage, err error) {
+	err = h.Row(ctx, `SELECT before_state, after_state FROM audit_events WHERE workspace_id = :workspace AND id = ?`, eventID).Scan(db.JSON(&before), db.JSON(&after))
+	return before, after, err
+}

@@ -106,6 +106,8 @@ func (s *Service) Refresh(ctx context.Context, was *op.Caller, from op.Origin) (
 	switch {
 	case was.Method == op.ByHost:
 		caller, err = s.host(ctx, was.Workspace.Slug)
+	case was.Method == op.ByDelegation:
+		caller, err = s.delegate(ctx, was.CredentialID)
 	case ids.Prefix(was.CredentialID) == sessionPrefix:
 		caller, err = s.visitor(ctx, `id = ?`, was.CredentialID, was.Workspace.Slug)
 	case ids.Prefix(was.CredentialID) == GrantPrefix:

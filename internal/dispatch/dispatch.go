@@ -222,6 +222,8 @@ func (c *call) authenticate(ctx context.Context) (err error) {
 	case c.Operation != nil && c.Operation.Access == op.Public:
 		c.Caller, c.DB = new(op.Caller), c.p.DB.Read("")
 		return nil
+	case c.sent.As != nil:
+		c.Caller, err = c.p.Auth.Refresh(ctx, c.sent.As, c.sent.Origin)
 	case c.sent.Signature != "":
 		c.Caller, err = c.p.Auth.Redeem(ctx, c.sent)
 	default:
@@ -270,7 +272,7 @@ func (c *call) open(ctx context.Context) error {
 }
 
 func (c *call) permit() error {
-	if c.Caller.Method == op.BySession && c.sent.Signature == "" && c.Operation.Kind != op.KindQuery {
+	if c.Caller.Method == op.BySession && c.sent.Signature == "" && c.sent.As == nil && c.Operation.Kind != op.KindQuery {
 		if err := auth.CheckCSRF(c.sent.Origin); err != nil {
 			return err
 		}
@@ -293,7 +295,7 @@ func (c *call) bind() (args schema.Args, err error) {
 }
 
 func (c *call) mode() schema.Mode {
-	if c.sent.Interface == op.MCP {
+	if on := c.sent.Interface; on == op.MCP || on == op.Automation || on == op.Web {
 		return schema.Lenient
 	}
 	return schema.Strict

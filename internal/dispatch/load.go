@@ -62,7 +62,7 @@ const minPersonRate = 1200
 func (c *call) limit() error {
 	w := &c.Caller.Workspace
 	limit := *cmp.Or(w.RateLimit, &c.p.RateLimit)
-	if limit == 0 || w.ID == "" || c.sent.Host {
+	if limit == 0 || w.ID == "" || c.sent.Host || c.sent.As != nil {
 		return nil
 	}
 	key, who := w.ID, "This workspace has made its"

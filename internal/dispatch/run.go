@@ -23,7 +23,7 @@ func (c *call) run(ctx context.Context, args schema.Args) error {
 		return c.runOnPaths(ctx, args)
 	}
 	// There may be no server on the host's store, so its jobs are worked here.
-	run := job.Run{Args: args, Here: c.sent.Host}
+	run := job.Run{Args: args, Here: c.sent.Host || c.sent.Here}
 	if c.Operation.Kind == op.KindTool {
 		run.Refusal = c.p.Queue.Sandbox.Check(ctx, c.Operation, args)
 	}
@@ -135,7 +135,7 @@ func (c *call) keyOfRun(ctx context.Context, run job.Run) (key, error) {
 
 func (c *call) await(ctx context.Context) (job.Job, error) {
 	q, id := c.p.Queue, c.event.Job
-	if c.sent.Local != nil {
+	if c.sent.Local != nil || c.sent.Here {
 		return q.Work(ctx, &c.Request, id)
 	}
 	if c.sent.Host {

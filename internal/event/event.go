@@ -27,6 +27,7 @@ type Subject struct {
 var others = []Subject{
 	{Name: "file", Guard: "files.get", Personal: true, Verbs: []string{"uploaded", "created", "attached", "detached", "kept", "deleted", "updated", "restored", "purged"}},
 	{Name: "job", Guard: "jobs.get", Personal: true, Verbs: []string{"queued", "succeeded", "failed", "cancelled"}},
+	{Name: "mail", Guard: "mail.get", Verbs: []string{"sent", "failed"}},
 	{Name: "approval", Guard: "approvals.get", Personal: true, Verbs: []string{"requested", "decided"}},
 }
 

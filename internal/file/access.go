@@ -51,7 +51,7 @@ func (s *Store) OwnEvenIfDeleted(ctx context.Context, tx *handler.Tx, id string)
 }
 
 func owns(r *handler.Request, f File) bool {
-	return f.Owner == r.Caller.AccountID || r.Caller.IsAdmin() && holds(r.Caller, op.Files.Write()) && ReadsShared(r)
+	return f.Owner == r.Caller.AccountID || r.Caller.Reads(f.Owner) && holds(r.Caller, op.Files.Write()) && ReadsShared(r)
 }
 
 // Digest returns the hash by which an idempotency key knows a file, even after
@@ -76,7 +76,7 @@ func (s *Store) readable(ctx context.Context, r *handler.Request, h db.Handle, f
 		return true, nil
 	case !ReadsShared(r):
 		return false, nil
-	case f.Shared || r.Caller.IsAdmin():
+	case f.Shared || r.Caller.Reads(f.Owner):
 		return true, nil
 	}
 	records, err := s.attachedTo(ctx, r, h, f.ID, 1)

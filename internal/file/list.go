@@ -43,9 +43,9 @@ func (s *Store) List(ctx context.Context, r *handler.Request, in Selection) (op.
 		l.Where(`id IN (SELECT file_id FROM attachments WHERE workspace_id = :workspace AND record_id = ?)`, in.RecordID)
 	}
 	switch {
-	case !ReadsShared(r) || in.Deleted && !r.Caller.IsAdmin():
+	case !ReadsShared(r) || in.Deleted && !r.Caller.ReadsEveryones():
 		l.Where(`account_id = ?`, r.Caller.AccountID)
-	case in.RecordID == "" && len(in.IDs) == 0 && !r.Caller.IsAdmin():
+	case in.RecordID == "" && len(in.IDs) == 0 && !r.Caller.ReadsEveryones():
 		l.Where(`(account_id = ? OR shared)`, r.Caller.AccountID)
 	}
 	if len(in.IDs) > 0 {

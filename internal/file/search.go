@@ -130,7 +130,7 @@ func (s *Store) find(ctx context.Context, r *handler.Request, q search.Query, be
 	// The query leaves out most of what the caller may not read, and readable the rest.
 	found := handler.Listing[File]{Select: selectFile + ` AND deleted_at IS NULL`}
 	found.Where(`id IN `+matches, terms)
-	found.Where(`(? OR shared OR account_id = ? OR `+isAttached+`)`, r.Caller.IsAdmin(), r.Caller.AccountID)
+	found.Where(`(? OR shared OR account_id = ? OR `+isAttached+`)`, r.Caller.ReadsEveryones(), r.Caller.AccountID)
 	var hits []search.Hit
 	chosen := map[string]string{} // the copy that stands for each document
 	for {

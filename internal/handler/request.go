@@ -156,6 +156,8 @@ type Work interface {
 	// Foresee tells of a change that a dry run does not make in a Commit. Approvals
 	// and budgets judge a job by its dry run, which must show every change.
 	Foresee(Change)
+	// Deliver makes stored files the result's. Call it once, with all of them.
+	Deliver([]op.FileInfo)
 	// Progress reports how much is done, from 0 to 1.
 	Progress(fraction float64)
 }

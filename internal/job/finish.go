@@ -105,9 +105,12 @@ func (a *attempt) store(ctx context.Context, tx *handler.Tx, made outcome, refus
 	}
 	warnings, err := a.attach(ctx, tx, outputs, refusal)
 	result.Warnings = append(slices.Clip(result.Warnings), warnings...)
-	result.Files = make([]op.FileInfo, len(outputs))
-	for i, f := range outputs {
-		result.Files[i] = f.FileInfo
+	result.Files = append([]op.FileInfo{}, result.Files...)
+	if len(outputs) > 0 {
+		result.Files = result.Files[:0]
+	}
+	for _, f := range outputs {
+		result.Files = append(result.Files, f.FileInfo)
 	}
 	return &result, err
 }

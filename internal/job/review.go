@@ -5,6 +5,7 @@ import (
 	"errors"
 
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/supervise"
 )
@@ -73,3 +74,5 @@ func (w rehearsal) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)
 	w.review.Foresee(last)
 	return ctx.Err()
 }
+
+func (rehearsal) Deliver([]op.FileInfo) {}

@@ -23,7 +23,7 @@ func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.A
 	given := args
 	args, err := op.MapFiles(r.Operation, args, func(_, id string) (op.File, error) { return a.input(ctx, id, dir) })
 	result := newResult()
-	w := work{attempt: a, request: r}
+	w := work{attempt: a, request: r, result: result}
 	if err == nil && r.Caller.Supervised() && !a.payload.DryRun {
 		w.review, err = a.review(ctx, r, given, args)
 	}
@@ -43,9 +43,12 @@ func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.A
 type work struct {
 	attempt *attempt
 	request *handler.Request
+	result  *op.JobResult
 	// review is nil unless the caller is supervised.
 	review *supervise.Review
 }
+
+func (w work) Deliver(files []op.FileInfo) { w.result.Files = append(w.result.Files, files...) }
 
 func (work) Foresee(handler.Change) {}
 

@@ -19,12 +19,17 @@ const (
 	Tools    Module = "tools"
 	Webhooks Module = "webhooks"
 	// Custom holds the kinds of record that a workspace defines for itself.
-	Custom Module = "custom"
+	Custom      Module = "custom"
+	Automations Module = "automations"
+	Mail        Module = "mail"
+	Billing     Module = "billing"
+	// Content is publishing and public forms.
+	Content Module = "content"
 )
 
 // Modules lists the modules that can be turned off.
 func Modules() []Module {
-	return []Module{CRM, Tasks, Activity, Support, Files, Tools, Webhooks, Custom}
+	return []Module{CRM, Tasks, Activity, Support, Files, Tools, Webhooks, Custom, Automations, Mail, Billing, Content}
 }
 
 // Read returns the scope for reading the module's data.

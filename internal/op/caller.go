@@ -15,6 +15,8 @@ const (
 	ByOAuth   AuthMethod = "oauth"
 	BySession AuthMethod = "session"
 	ByHost    AuthMethod = "host"
+	// ByDelegation is an automation or a form, which acts with its maker's rights.
+	ByDelegation AuthMethod = "delegation"
 )
 
 // The operator that the host's commands act as, which every store has.
@@ -43,7 +45,18 @@ type Caller struct {
 	Oversight []Oversight
 	// Paused means that the account may do nothing in the workspace for now.
 	Paused bool
+	// Maker is whose rights a caller has [ByDelegation], and is nil for any other.
+	Maker *Caller
 }
+
+// Reads reports whether the caller may read the things that belong to an account, such
+// as its files, where its scopes and patterns allow that too.
+func (c *Caller) Reads(owner string) bool {
+	return owner == c.AccountID || c.IsAdmin() || c.Maker != nil && c.Maker.Reads(owner)
+}
+
+// ReadsEveryones is [Caller.Reads] for every account.
+func (c *Caller) ReadsEveryones() bool { return c.IsAdmin() || c.Maker != nil && c.Maker.IsAdmin() }
 
 // Holds reports whether both the role and the credential give the scope.
 func (c *Caller) Holds(scope Scope) bool {

@@ -48,6 +48,10 @@ const (
 	Console Interface = "console"
 	// OAuth is the endpoints whose forms that protocol fixes.
 	OAuth Interface = "oauth"
+	// Automation is the steps of automations and chains.
+	Automation Interface = "automation"
+	// Web is the pages and forms that need no credential.
+	Web Interface = "web"
 )
 
 // An Origin is who is calling, as they claim it, and by what way.
@@ -79,6 +83,11 @@ type Origin struct {
 // errors are the same everywhere.
 type Call struct {
 	Origin
+	// As, if not nil, is who makes the call, in place of a credential. Only Bureau's
+	// own work sets it, and that caller's rights are looked up afresh.
+	As *Caller
+	// Here has a run's job worked by the call itself, which waits for its end.
+	Here bool
 	// Operation is the id to call. If it is empty, Name is looked up as an MCP
 	// name instead.
 	Operation string

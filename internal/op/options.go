@@ -12,7 +12,7 @@ const DefaultWaitSeconds = 30
 // Options control a call and are not part of its input. The pipeline acts on
 // them, so no operation declares them.
 type Options struct {
-	IdempotencyKey string `json:"idempotency_key" is:"option,min=1,max=255" doc:"Any unique text. Sending the same call again with it repeats the answer, not the change."`
+	IdempotencyKey string `json:"idempotency_key" is:"option,min=1,max=255" doc:"Unique text, which makes the call safe to repeat."`
 	DryRun         bool   `json:"dry_run" is:"option" doc:"Check and preview, changing nothing."`
 	WaitSeconds    int    `json:"wait_seconds" is:"option,min=0,max=300,default=30" doc:"How long to wait for the job before returning it unfinished."`
 	TimeoutSeconds int    `json:"timeout_seconds" is:"option,min=1,max=604800" doc:"Stop the job after this long."`

@@ -6,10 +6,14 @@ import "context"
 // against. A workspace has one for its people and one for its tokens, so that no
 // program can keep out the person who would stop it.
 func (c *Caller) Share() string {
-	if c.Method == BySession {
+	switch c.Method {
+	case BySession:
 		return c.Workspace.ID + "/people"
+	case ByDelegation:
+		return c.Workspace.ID + "/delegates"
+	default:
+		return c.Workspace.ID
 	}
-	return c.Workspace.ID
 }
 
 type observerKey struct{}

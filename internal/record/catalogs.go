@@ -27,6 +27,8 @@ type Config struct {
 	Compactor *search.Compactor
 	// Erasers reach the other copies of a purged record's data, in this order.
 	Erasers []purge.Eraser
+	// Publishing is what a module asks of the kinds that are defined with publishing.
+	Publishing Trait
 	// Operations returns those that modules give to a workspace's own kind.
 	Operations func(*Kind) []*op.Operation
 }
@@ -183,6 +185,12 @@ func (s *Store) listTemplates() (templates []*op.Operation) {
 			template := *o
 			template.ID, template.Route = op.AnyKind+strings.TrimPrefix(o.ID, o.Group()), route
 			templates, seen[route] = append(templates, &template), true
+		}
+	}
+	sample := ownKind(s.base, Definition{Name: op.AnyKind, Singular: "record", Publishing: true, Fields: []Field{{FieldSpec: FieldSpec{Name: "title", Type: Text}}}})
+	for _, o := range s.Operations(sample) {
+		if !seen[o.Route] {
+			templates = append(templates, o)
 		}
 	}
 	return templates

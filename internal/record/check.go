@@ -72,6 +72,7 @@ func (w *Writer) prepare(ctx context.Context, before *Record, args schema.Args) 
 	}
 	problems = slices.Concat(problems, badCustom, after.editLists(args))
 	given := after.clone()
+	w.given = args
 	badData, err := w.check(ctx, before, after, false)
 	if err != nil {
 		return nil, err

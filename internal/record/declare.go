@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"encoding/json"
 	"fmt"
@@ -13,7 +14,7 @@ import (
 	"github.com/bureauhq/bureau/internal/search"
 )
 
-// Rules are what a built-in kind asks of its records beyond their schema. Either may be nil.
+// Rules are what a built-in kind asks of its records beyond their schema. Any may be nil.
 type Rules[T any] struct {
 	// Complete checks a live record that is about to be stored, and may fill in
 	// After. It must leave alone a record that it has passed before. Its field
@@ -22,14 +23,36 @@ type Rules[T any] struct {
 	// Guard may refuse any change with a conflict, whichever operation causes it.
 	// A merge or a purge leaves a record that refuses as it is, and warns of that.
 	Guard func(context.Context, Edit[T]) error
+	// Then makes the changes that follow from one which has been stored. Whatever would
+	// refuse that one belongs in the other two.
+	Then func(context.Context, Edit[T]) error
 }
 
 // An Edit is one change to one record. Before is nil for a new record, and After
-// for one that is being deleted or purged.
+// for one that is being deleted or purged. To Guard and Then, a record that is being
+// restored is new.
 type Edit[T any] struct {
 	Tx            *handler.Tx
 	Kind          *Kind
 	Before, After *T
+	// ID is the record's, once it has one.
+	ID string
+
+	before, after *Record
+	given         schema.Args
+}
+
+// Gives reports whether the caller's input has a field, which would otherwise have its default.
+func (e Edit[T]) Gives(name string) bool { return !isEmpty(e.given[name]) }
+
+// Changed returns the paths of the fields in which an update differs, custom ones too.
+func (e Edit[T]) Changed() (paths []string) {
+	for _, c := range e.Kind.fields() {
+		if e.before.values[c.at] != e.after.values[c.at] {
+			paths = append(paths, c.path)
+		}
+	}
+	return paths
 }
 
 // A rule is one of [Rules] with its type erased.
@@ -100,6 +123,7 @@ func Declare[T any](spec Spec, rules Rules[T]) *Kind {
 		k.adopt(c, reflect.TypeFor[T]().Field(i).Tag.Get("record"))
 	}
 	k.stored, k.complete, k.guard = len(k.columns), erase(rules.Complete, true), erase(rules.Guard, false)
+	k.then = erase(rules.Then, false)
 	k.sql = newStatements(spec.Name, k.columns, k.key != nil, false)
 	k.arrange(declared.Title)
 	return k
@@ -183,8 +207,8 @@ func erase[T any](fn func(context.Context, Edit[T]) error, fills bool) rule {
 		return nil
 	}
 	return func(ctx context.Context, w *Writer, before, after *Record) error {
-		edit := Edit[T]{Tx: w.tx, Kind: w.kind}
-		if before != nil && before.ID() != "" {
+		edit := Edit[T]{Tx: w.tx, Kind: w.kind, ID: cmp.Or(after, before).ID(), before: before, after: after, given: w.given}
+		if before != nil && before.ID() != "" && (fills || !before.Deleted()) {
 			if err := json.Unmarshal(before.JSON(), &edit.Before); err != nil {
 				return err
 			}

@@ -28,7 +28,9 @@ func ownKind(e *Engine, d Definition) *Kind {
 		Spec:  Spec{Name: d.Name, Noun: d.Singular, Prefix: d.Prefix, Module: op.Custom, About: strings.TrimSuffix(d.About, ".")},
 		Title: d.Title(), engine: e, columns: commonColumns, stored: len(commonColumns), index: ownTable, sql: ownStatements,
 	}
-	k.define(d)
+	if k.define(d); d.Publishing {
+		e.store.Publishing.give(k)
+	}
 	var title strings.Builder
 	for word := range strings.FieldsFuncSeq(d.Singular+"_record", func(r rune) bool { return r == '_' }) {
 		title.WriteString(strings.ToUpper(word[:1]) + word[1:])

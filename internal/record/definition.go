@@ -16,10 +16,12 @@ import (
 type Definition struct {
 	Name string `json:"name"`
 	// Singular, Prefix and the rest of these are set only for a kind of its own.
-	Singular   string    `json:"singular,omitempty"`
-	Prefix     string    `json:"prefix,omitempty"`
-	About      string    `json:"about,omitempty"`
-	TitleField string    `json:"title_field,omitempty"`
+	Singular   string `json:"singular,omitempty"`
+	Prefix     string `json:"prefix,omitempty"`
+	About      string `json:"about,omitempty"`
+	TitleField string `json:"title_field,omitempty"`
+	// Publishing gives the kind the rules of [Config.Publishing].
+	Publishing bool      `json:"publishing,omitempty"`
 	CreatedAt  time.Time `json:"created_at,omitzero"`
 	DeletedAt  time.Time `json:"deleted_at,omitzero"`
 

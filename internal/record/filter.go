@@ -56,11 +56,15 @@ func (s scope) filter(path, filter string, deleted bool) (*expression.Expression
 	if !ok {
 		return nil, fault.InvalidFields(fault.Field(path, "must have the form field:operator:value, such as created_at:gte:2025-05-01"))
 	}
-	c, problem := s.kind.find(path, name)
-	if problem != nil {
-		return nil, fault.InvalidFields(*problem)
+	c, field := s.flag(name)
+	if c == nil {
+		var problem *fault.FieldError
+		if c, problem = s.kind.find(path, name); problem != nil {
+			return nil, fault.InvalidFields(*problem)
+		}
+		field = s.value(c)
 	}
-	f := term{scope: s, column: c, field: s.value(c), path: path}
+	f := term{scope: s, column: c, field: field, path: path}
 	if f.field.Resolve = nil; deleted && c.choices != nil {
 		f.field.Choices = nil
 	}

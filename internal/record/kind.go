@@ -44,6 +44,8 @@ type Spec struct {
 	Respell func(key string) (string, error)
 	// Added lists the fields that the first release lacked, which a table shows after the others.
 	Added []string
+	// Flags are conditions that have a name in filters and expressions.
+	Flags []Flag
 	// Parts, if not nil, are texts that belong to a record and are stored apart.
 	Parts *Parts
 }
@@ -90,7 +92,7 @@ type Kind struct {
 	title, key, currency *column
 	inDocument           map[string]*column
 
-	complete, guard rule
+	complete, guard, then rule
 	// patch is Fields with none required, and custom_fields.
 	patch *schema.Field
 	index search.Index
@@ -194,4 +196,9 @@ func (k *Kind) CurrencyPath() string {
 		return ""
 	}
 	return k.currency.path
+}
+
+// ShowsRecord reports whether the states of an event, or of any if the verb is *, are the record itself.
+func (k *Kind) ShowsRecord(verb string) bool {
+	return slices.Contains(recordEvents, verb) || slices.Contains(k.MoreEvents, verb) && k.Parts == nil || verb == "*"
 }

@@ -69,10 +69,11 @@ func (k *Kind) createOp() *op.Operation {
 	spec.Status, spec.Example = http.StatusCreated, k.Example
 	input := &schema.Field{Type: schema.Object, Fields: slices.Concat(k.Fields, k.patch.Fields[len(k.Fields):])}
 	return handler.Mutation(spec, func(ctx context.Context, tx *handler.Tx, args schema.Args) (json.RawMessage, error) {
+		at := len(tx.Changes)
 		if _, err := k.In(tx).Create(ctx, args); err != nil {
 			return nil, err
 		}
-		return tx.Changes[len(tx.Changes)-1].After, nil
+		return tx.Changes[at].After, nil // which spares encoding it again
 	}).Reshape(input, k.Output)
 }
 

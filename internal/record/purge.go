@@ -143,5 +143,8 @@ func (e erasure) erase(ctx context.Context, r *rewrite, limit int) (done bool, e
 	if err := e.tx.DB.Exec(ctx, `DELETE FROM merges WHERE workspace_id = :workspace AND (duplicate_id = ? OR survivor_id = ?)`, r.From, r.From); err != nil {
 		return false, err
 	}
-	return true, k.index.Delete(ctx, e.tx.DB, r.From)
+	if err := k.index.Delete(ctx, e.tx.DB, r.From); err != nil {
+		return false, err
+	}
+	return true, w.apply(ctx, k.then, locked, nil)
 }

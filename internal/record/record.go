@@ -198,3 +198,11 @@ func (r *Record) prose() (texts []string) {
 	}
 	return texts
 }
+
+// Text returns the field with a path if it is a text or a time, and otherwise "". A nil record has none.
+func (r *Record) Text(path string) string {
+	if r == nil {
+		return ""
+	}
+	return unquote(r.Value(path))
+}

@@ -74,6 +74,9 @@ func (s scope) Names() (names []string) {
 	} else if !s.kind.Own() {
 		names = append(names, customFields.Name)
 	}
+	for _, flag := range s.kind.Flags {
+		names = append(names, flag.Name)
+	}
 	for _, from := range s.kind.Referrers() {
 		if s.r.May(from.Kind + ".get") {
 			names = append(names, from.Name)
@@ -91,8 +94,8 @@ func (s scope) Field(name string) (*expression.Field, error) {
 	if i := slices.IndexFunc(own, func(c *column) bool { return c.relation() == name }); i >= 0 {
 		return s.target(own[i])
 	}
-	if s.nested {
-		return nil, nil
+	if _, flag := s.flag(name); flag != nil || s.nested {
+		return flag, nil
 	} else if name == customFields.Name && !s.kind.Own() {
 		return &expression.Field{Name: name, Type: expression.Object, Members: scope{s.lookup, s.kind, true}}, nil
 	}

@@ -21,6 +21,8 @@ type Writer struct {
 	mode schema.Mode
 	// implicit waives the check of the caller's right; see [Writer.Implicit].
 	implicit bool
+	// given is the input of the record that is being checked.
+	given schema.Args
 	// relied holds what each id that is known to be good refers to; see [Writer.RelyOn].
 	relied map[string]string
 	// lastRowCreated means that the last row of [Writer.Put] made a record, and
@@ -141,7 +143,7 @@ func (w *Writer) Create(ctx context.Context, args schema.Args) (*Record, error) 
 		return nil, err
 	}
 	w.tx.Record(changeOf("created", nil, r))
-	return r, nil
+	return r, w.apply(ctx, w.kind.then, nil, r)
 }
 
 // Update changes the fields in args, and empties those in its clear list, in a
@@ -209,23 +211,28 @@ func (w *Writer) store(ctx context.Context, before, after *Record) (*Record, err
 		return nil, err
 	}
 	w.tx.Record(changeOf(event, before, after))
-	return after, nil
+	return after, w.apply(ctx, w.kind.then, before, after)
 }
 
 // guard asks the kind's rules whether a change may be made. Before is nil for a
 // new record, and after for a purge.
 func (w *Writer) guard(ctx context.Context, before, after *Record) error {
-	if w.kind.guard == nil {
-		return nil
-	}
-	if before != nil && after != nil && after.Deleted() && !before.Deleted() {
-		after = nil
-	}
-	err := w.kind.guard(ctx, w, before, after)
+	err := w.apply(ctx, w.kind.guard, before, after)
 	if errors.Is(err, fault.Conflict) {
 		return fault.From(err).WithCause(errGuarded)
 	}
 	return err
+}
+
+// apply calls one of the kind's rules, unless that is nil. It gives a deleted after as nil.
+func (w *Writer) apply(ctx context.Context, rule rule, before, after *Record) error {
+	if rule == nil {
+		return nil
+	}
+	if after != nil && after.Deleted() {
+		after = nil
+	}
+	return rule(ctx, w, before, after)
 }
 
 // errGuarded is the cause of a conflict that a kind's [Rules.Guard] has raised.

@@ -167,8 +167,9 @@ func (m *mender) list(problems []fault.FieldError, met int) {
 func sameArguments(d *draft, given gjson.Result) bool {
 	sent, _, _ := d.o.Args.Bind(json.RawMessage(given.Raw), nil, schema.Lenient)
 	mended, _, _ := d.o.Args.Bind(d.args.JSON(), nil, schema.Lenient)
-	isUnchanged := string(sent.JSON()) == string(mended.JSON())
-	return isUnchanged && (!d.refused || len(mended) == len(given.Map()))
+	var asSent schema.Args
+	_ = json.Unmarshal([]byte(given.Raw), &asSent) // what is no object differs from any
+	return !d.refused && string(sent.JSON()) == string(mended.JSON()) || string(asSent.JSON()) == string(d.args.JSON())
 }
 
 // adviseInProse puts the notes into an error that has no list of fields, and

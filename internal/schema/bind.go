@@ -139,6 +139,8 @@ func (b *binder) value(f *Field, path string, v any) any {
 	case json.Number:
 		if f.Type == Integer || f.Type == Number {
 			return b.number(f, path, v)
+		} else if f.Format == Decimal { // whose digits have not been through a float
+			return b.text(f, path, v.String())
 		}
 	case bool:
 		if f.Type == Boolean {

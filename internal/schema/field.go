@@ -52,8 +52,10 @@ const (
 	Text     Format = "text"      // may run to several lines
 	Phone    Format = "phone"     // as people write it
 	Money    Format = "money"     // an integer of minor units, in the currency beside it
-	Bytes    Format = "bytes"     // an integer that flags and models may write as 2MB
-	Seconds  Format = "seconds"   // a number that flags and models may write as 1:30
+	// Decimal is an exact number, written as text.
+	Decimal Format = "decimal"
+	Bytes   Format = "bytes"   // an integer that flags and models may write as 2MB
+	Seconds Format = "seconds" // a number that flags and models may write as 1:30
 )
 
 // A Field describes one JSON value. Fields are shared and must not be changed

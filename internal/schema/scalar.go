@@ -5,6 +5,7 @@ import (
 	"math"
 	"net/mail"
 	"net/url"
+	"regexp"
 	"strconv"
 	"strings"
 	"time"
@@ -87,6 +88,9 @@ var formats = map[Format]struct {
 	Money:   {},
 	Bytes:   {},
 	Seconds: {},
+	Decimal: {"a decimal number with at most 12 digits on either side of its point, such as 19.99", func(s string) (string, bool) {
+		return s, decimalForm.MatchString(s)
+	}},
 	Email: {"an email address, such as name@example.com", func(s string) (string, bool) {
 		address, err := mail.ParseAddress(s)
 		return s, err == nil && address.Address == s
@@ -105,3 +109,5 @@ var formats = map[Format]struct {
 		return t.Format(time.RFC3339Nano), err == nil && t.Year() >= 1 && t.Year() <= 9999
 	}},
 }
+
+var decimalForm = regexp.MustCompile(`^-?\d{1,12}(\.\d{1,12})?$`)

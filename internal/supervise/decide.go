@@ -120,15 +120,7 @@ func (s *Service) Expire(ctx context.Context, now time.Time) error {
 }
 
 func (s *Service) expire(ctx context.Context, workspace, id string) error {
-	w, err := auth.ScanWorkspace(s.DB.Read(workspace).Row(ctx, `SELECT `+auth.WorkspaceColumns+` FROM workspaces w WHERE w.id = :workspace`))
-	if err != nil {
-		return err
-	}
-	r := &handler.Request{
-		ID: ids.New("req"), Now: db.Now(), Caller: &op.Caller{AccountID: op.SystemAccount, Workspace: w},
-		Operation: &op.Operation{Spec: op.Spec{ID: "approvals.reject"}, Kind: op.KindMutation},
-	}
-	return s.Audit.Write(ctx, r, func(tx *handler.Tx) error {
+	return s.Audit.WriteAsSystem(ctx, workspace, "approvals.reject", func(tx *handler.Tx) error {
 		a, err := Lock(ctx, tx.DB, id)
 		if err != nil || !a.DecidedAt.IsZero() {
 			return err

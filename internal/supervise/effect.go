@@ -5,6 +5,7 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 )
@@ -32,7 +33,7 @@ func effectOf(catalog *op.Catalog, eventType, guard string) (e effect) {
 	noun, event, _ := strings.Cut(eventType, ".")
 	group, _, _ := strings.Cut(guard, ".")
 	if model := record.OfCatalog(catalog); guard == "" || model.Kind(group) == nil || model.Kind(group).Noun != noun {
-		group = noun + "s" // a custom field or an attachment is guarded by its record's kind
+		group = nouns.Plural(noun) // a custom field or an attachment is guarded by its record's kind
 		if k := model.KindCalled(noun); guard == "" && k != nil {
 			group, e.record = k.Name, true
 		}
@@ -45,6 +46,9 @@ func effectOf(catalog *op.Catalog, eventType, guard string) (e effect) {
 	}
 	for _, verb := range candidates {
 		id := group + "." + verb
+		if catalog.ByID(noun+"."+verb) != nil { // a group such as mail has no plural
+			id = noun + "." + verb
+		}
 		// An append-only kind has no delete or update, and an undo or a merge still makes them.
 		exists := catalog.ByID(id) != nil || e.record && (verb == "delete" || verb == "update")
 		if exists && !slices.Contains(e.operations, id) {

@@ -63,7 +63,7 @@ func (c Client) Fail(code fault.Code, operation, format string, args ...any) *fa
 		t.Fatalf("%s: got %.600s, want %s", operation, result.Data, code)
 	case result.Err.Code != code:
 		t.Fatalf("%s: got %v (cause: %v), want %s", operation, result.Err, result.Err.Unwrap(), code)
-	case !slices.Contains(c.Server.Catalog.ByID(operation).Codes(), code):
+	case !slices.Contains(c.operation(operation).Codes(), code):
 		t.Errorf("%s gives %s and does not document it", operation, code)
 	}
 	return result.Err
@@ -143,4 +143,13 @@ func (c Client) Workspace() string {
 		return "default"
 	}
 	return c.workspace
+}
+
+// operation finds one of the program's, or else of the client's workspace.
+func (c Client) operation(id string) *op.Operation {
+	if o := c.Server.Catalog.ByID(id); o != nil {
+		return o
+	}
+	catalog, _ := c.Server.CatalogOf(c.Server.t.Context(), c.System().Origin) // the call has just been served from it
+	return catalog.ByID(id)
 }

@@ -212,3 +212,15 @@ func (m *Message) warnf(format string, args ...any) {
 		m.Warnings = append(m.Warnings, warning)
 	}
 }
+
+// IsAutomatic reports whether a program sent the mail in answer to another: an
+// out-of-office note, a bounce, or anything else whose header says so (RFC 3834).
+func (m *Message) IsAutomatic() bool {
+	lower := func(name string) string { return strings.ToLower(strings.TrimSpace(m.Get(name))) }
+	submitted := lower("Auto-Submitted")
+	return submitted != "" && !strings.HasPrefix(submitted, "no") ||
+		lower("X-Autoreply") != "" || lower("X-Autorespond") != "" || lower("Return-Path") == "<>" ||
+		slices.Contains([]string{"auto_reply", "bulk", "junk"}, lower("Precedence")) ||
+		strings.HasPrefix(lower("Content-Type"), "multipart/report") ||
+		len(m.From) > 0 && strings.HasPrefix(strings.ToLower(m.From[0].Email), "mailer-daemon@")
+}

@@ -11,6 +11,8 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/file"
@@ -186,7 +188,7 @@ func (t timeline) changes(ctx context.Context) ([]Moment, error) {
 		return []any{&m.Change.Type, &m.Change.Operation, db.Null(guards[m.Change]), db.JSON(&m.Change.Before), db.JSON(&m.Change.After)}
 	})
 	for i, m := range moments {
-		if m.Change.RequestID = audit.RequestOf(m.ID); !t.r.May(*guards[m.Change]) {
+		if m.Change.RequestID = audit.RequestOf(m.ID); !t.r.Sees(*guards[m.Change], m.AccountID) {
 			m.Change.Before, m.Change.After = nil, nil
 		}
 		m.Change.trim()
@@ -210,7 +212,9 @@ func (e *Edit) trim() {
 // summary is the change's type, with the fields of an update.
 func (e *Edit) summary() string {
 	fields := slices.DeleteFunc(slices.Sorted(maps.Keys(e.Before)), func(name string) bool { return name == "version" || name == "deleted_at" })
-	if len(fields) == 0 {
+	if strings.HasPrefix(e.Type, "mail.") && e.After != nil {
+		return e.Type + ": " + gjson.ParseBytes(e.After["subject"]).Str
+	} else if len(fields) == 0 {
 		return e.Type
 	}
 	return e.Type + ": " + strings.Join(fields, ", ")

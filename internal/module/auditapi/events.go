@@ -22,7 +22,7 @@ type AuditEvent struct {
 	RequestID    string          `json:"request_id"`
 	AccountID    string          `json:"account_id"`
 	CredentialID string          `json:"credential_id,omitempty" doc:"The id of the token, session or OAuth grant."`
-	Interface    op.Interface    `json:"interface,omitempty" is:"enum=rest|mcp|cli|console|oauth"`
+	Interface    op.Interface    `json:"interface,omitempty" is:"enum=rest|mcp|cli|console|oauth|automation|web"`
 	Before       json.RawMessage `json:"before" doc:"The subject as it was, or null."`
 	After        json.RawMessage `json:"after" doc:"The subject as it became, or null."`
 	Redacted     bool            `json:"redacted,omitempty" doc:"Whether before and after are withheld, because you may not read the subject."`

@@ -20,7 +20,7 @@ import (
 // A RequestEvent is how one request went.
 type RequestEvent struct {
 	ID           string       `json:"id"`
-	Interface    op.Interface `json:"interface" is:"enum=rest|mcp|cli|console|oauth"`
+	Interface    op.Interface `json:"interface" is:"enum=rest|mcp|cli|console|oauth|automation|web"`
 	Operation    string       `json:"operation" doc:"Its id; empty if the request led to none."`
 	Name         string       `json:"name" doc:"What was asked for: the MCP tool, the route or the command."`
 	Account      string       `json:"account" doc:"The username; empty if there was no valid credential."`

@@ -37,7 +37,7 @@ func (in createInput) withPreset() (whole createInput, presetFrom int, err error
 		return slices.ContainsFunc(in.Fields, func(own record.FieldSpec) bool { return own.Name == f.Name })
 	})
 	return createInput{
-		Name: cmp.Or(in.Name, whole.Name), About: cmp.Or(in.About, whole.About), Singular: in.Singular,
+		Name: cmp.Or(in.Name, whole.Name), About: cmp.Or(in.About, whole.About), Singular: in.Singular, Publishing: in.Publishing,
 		TitleField: cmp.Or(in.TitleField, whole.TitleField), Fields: slices.Concat(in.Fields, rest),
 	}, len(in.Fields), nil
 }
@@ -48,7 +48,7 @@ func (in createInput) define(tx *handler.Tx, e *record.Engine) (record.Definitio
 	if err != nil {
 		return record.Definition{}, err
 	}
-	d := record.Definition{Name: in.Name, Singular: cmp.Or(in.Singular, nouns.Singular(in.Name)), About: in.About, TitleField: in.TitleField, CreatedAt: tx.Now}
+	d := record.Definition{Name: in.Name, Singular: cmp.Or(in.Singular, nouns.Singular(in.Name)), About: in.About, TitleField: in.TitleField, Publishing: in.Publishing, CreatedAt: tx.Now}
 	var found problems
 	if found.checkName("name", in.Name); in.Singular != "" {
 		found.checkName("singular", in.Singular)
@@ -65,6 +65,9 @@ func (in createInput) define(tx *handler.Tx, e *record.Engine) (record.Definitio
 		d.Fields = append(d.Fields, newField(tx, d, spec))
 	}
 	d.Fields = slices.Concat(d.Fields[min(presetFrom, len(d.Fields)):], d.Fields[:min(presetFrom, len(d.Fields))])
+	if in.Publishing {
+		addPublishingFields(tx, &d)
+	}
 	found = append(found, checkTitle(d, in.TitleField)...)
 	found.addCurrency("fields", tx, &d)
 	if err := cmp.Or(found.err(), claim(tx.Catalog, e, d), hasRoom(e)); err != nil {
@@ -134,4 +137,15 @@ func newField(tx *handler.Tx, d record.Definition, spec record.FieldSpec) record
 		f.Key = spec.Name + "_" + strconv.Itoa(n)
 	}
 	return f
+}
+
+// addPublishingFields gives a definition the fields of publishing, in place of any of their names.
+func addPublishingFields(tx *handler.Tx, d *record.Definition) {
+	for _, spec := range record.PublishingFields() {
+		if d.Field(spec.Name) != nil {
+			tx.Warnf("Publishing has a field %s of its own, which takes the place of the one given.", spec.Name)
+		}
+		d.Fields = slices.DeleteFunc(d.Fields, func(f record.Field) bool { return f.Name == spec.Name })
+		d.Fields = append(d.Fields, newField(tx, *d, spec))
+	}
 }

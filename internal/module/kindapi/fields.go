@@ -71,6 +71,12 @@ func editField(ctx context.Context, tx *handler.Tx, id string) (*fieldEdit, erro
 
 // save stores the definition, unless the input has problems.
 func (e *fieldEdit) save(ctx context.Context, event string, found problems) (CustomField, error) {
+	isOfPublishing := func(f record.FieldSpec) bool {
+		return e.at < len(e.kind.Definition.Fields) && f.Name == e.kind.Definition.Fields[e.at].Name
+	}
+	if e.next.Publishing && slices.ContainsFunc(record.PublishingFields(), isOfPublishing) {
+		return CustomField{}, fault.Exists(e.field().ID, "Publishing needs this field as it is.").WithRemediation("Add a field of your own with custom_fields.create.")
+	}
 	if e.kind.CurrencyPath() != record.CurrencyField || e.kind.Own() { // else it has a built-in one
 		found.addCurrency("name", e.tx, &e.next)
 	}

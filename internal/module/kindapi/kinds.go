@@ -20,6 +20,7 @@ type Kind struct {
 	Singular   string             `json:"singular" doc:"What one is called, as in the event project.created."`
 	About      string             `json:"about"`
 	BuiltIn    bool               `json:"built_in"`
+	Publishing bool               `json:"publishing"`
 	TitleField string             `json:"title_field" doc:"The field that names a record."`
 	IDPrefix   string             `json:"id_prefix"`
 	Fields     []record.FieldInfo `json:"fields" doc:"Beside these, every record has id, external_id, version, created_at, updated_at and deleted_at."`
@@ -30,7 +31,7 @@ type Kind struct {
 func describe(r *handler.Request, k *record.Kind) Kind {
 	hidden := func(from record.Referrer) bool { return mayDescribe(r, k.Engine().Kind(from.Kind)) != nil }
 	return Kind{
-		Name: k.Name, Singular: k.Noun, About: cmp.Or(k.Definition.About, k.About), BuiltIn: !k.Own(), TitleField: k.Title, IDPrefix: k.Prefix, Fields: k.Describe(),
+		Name: k.Name, Singular: k.Noun, About: cmp.Or(k.Definition.About, k.About), Publishing: k.Definition.Publishing, BuiltIn: !k.Own(), TitleField: k.Title, IDPrefix: k.Prefix, Fields: k.Describe(),
 		ReferredBy: slices.DeleteFunc(append([]record.Referrer{}, k.Referrers()...), hidden), DeletedAt: k.Definition.DeletedAt,
 	}
 }
@@ -102,6 +103,7 @@ type createInput struct {
 	About      string             `json:"about" is:"max=500" doc:"What its records are."`
 	Singular   string             `json:"singular" is:"max=29" doc:"What one is called. Default: a guess from the name."`
 	TitleField string             `json:"title_field" is:"max=50" doc:"The field that names a record. Default: the first text."`
+	Publishing bool               `json:"publishing" doc:"Give it a slug, a status, revisions, and a public address for what is published."`
 	Fields     []record.FieldSpec `json:"fields" is:"max=200" doc:"Its fields. custom_fields.create adds more later."`
 }
 

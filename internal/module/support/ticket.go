@@ -29,7 +29,7 @@ func Tickets() *record.Kind {
 	return record.Declare(record.Spec{
 		Name: "tickets", Noun: "ticket", Prefix: "tkt", Module: op.Support, About: "a customer's request for help",
 		Example:  `{"subject":"Cannot sign in","priority":"high"}`,
-		Everyday: []string{"list"}, MoreEvents: []string{replied, noted}, Added: []string{"first_response_at", "resolved_at"},
+		Everyday: []string{"list"}, MoreEvents: []string{replied, noted, received}, Added: []string{"first_response_at", "resolved_at"},
 		Parts: &record.Parts{
 			Guard: "tickets.messages", Select: `SELECT body FROM ticket_messages WHERE workspace_id = :workspace AND ticket_id = ? ORDER BY id DESC LIMIT 200`,
 		},

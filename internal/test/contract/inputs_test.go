@@ -3,6 +3,11 @@ package contract
 import (
 	"archive/zip"
 	"bytes"
+	"crypto/ecdsa"
+	"crypto/elliptic"
+	"crypto/rand"
+	"crypto/x509"
+	"crypto/x509/pkix"
 	"fmt"
 	"image"
 	"image/jpeg"
@@ -13,6 +18,9 @@ import (
 	"strings"
 	"sync"
 	"testing"
+	"time"
+
+	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/tidwall/gjson"
 
@@ -33,6 +41,12 @@ func (f *office) input(o *op.Operation, name string) string {
 		content = f.importable(o)
 	case o.ID == "pdf.decrypt":
 		return f.output("pdf.encrypt", `{"input":[%q],"password":%s}`, f.owner.Upload(name, strings.NewReader(document())), gjson.Get(o.Example, "password").Raw)
+	case o.ID == "table.query":
+		content = "region,amount\nNorth,5\n"
+	case extension == ".eml":
+		content = "From: ana@example.com\r\nSubject: Order\r\n\r\nTwo, please.\r\n"
+	case extension == ".p12":
+		content = certificate(f.T, gjson.Get(o.Example, "password").Str)
 	case extension == ".csv":
 		content = "town,people\n" + marker("files") + ",5\n"
 	case extension == ".png":
@@ -63,6 +77,9 @@ func (f *office) importable(o *op.Operation) string {
 	heading := gjson.Get(o.Example, "mapping.@keys.0").Str
 	if field := f.Catalog.ByID(o.Group() + ".create").Input.Lookup("record_id"); field != nil && field.Required {
 		return heading + ",record_id\nImported," + f.thing("con_01j0") + "\n"
+	}
+	if o.Group() == "payments" {
+		return heading + ",invoice_id,amount_cents\nImported," + f.issued() + ",1\n"
 	}
 	return heading + "\nImported\n"
 }
@@ -131,4 +148,18 @@ func readAll(t *testing.T, r io.Reader) string {
 	content, err := io.ReadAll(r)
 	must(t, err)
 	return string(content)
+}
+
+// certificate returns a PKCS #12 file with a key and its own certificate.
+func certificate(t *testing.T, password string) string {
+	key, err := ecdsa.GenerateKey(elliptic.P256(), rand.Reader)
+	must(t, err)
+	template := &x509.Certificate{Subject: pkix.Name{CommonName: "Ana"}, NotBefore: time.Now().Add(-time.Hour), NotAfter: time.Now().Add(time.Hour)}
+	der, err := x509.CreateCertificate(rand.Reader, template, template, key.Public(), key)
+	must(t, err)
+	signed, err := x509.ParseCertificate(der)
+	must(t, err)
+	data, err := pkcs12.Modern.Encode(key, signed, nil, password)
+	must(t, err)
+	return string(data)
 }

@@ -8,6 +8,7 @@ import (
 	"os"
 	"path/filepath"
 	"regexp"
+	"slices"
 	"strings"
 	"testing"
 
@@ -15,6 +16,7 @@ import (
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
 	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/module/mail/mailtest"
 	"github.com/bureauhq/bureau/internal/op"
 	engine "github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -32,7 +34,7 @@ func newTown(t *testing.T, database string) town {
 	outside := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) {}))
 	t.Cleanup(outside.Close)
 	config := apptest.Config(t, database)
-	config.WebhookAllow, config.ModelMirror = "127.0.0.1/32", outside.URL
+	config.WebhookAllow, config.ModelMirror, config.SMTP = "127.0.0.1/32", outside.URL, mailtest.Start(t).URL
 	return town{apptest.StartWith(t, config), outside.URL}
 }
 
@@ -78,6 +80,12 @@ func (f *office) example(o *op.Operation) schema.Args {
 	}
 	// Accounts and workspaces go by names, which the whole instance shares.
 	switch name := ids.New("n"); {
+	case o.Group() == "payments" && args["invoice_id"] != nil:
+		args["invoice_id"], args["amount_cents"] = schema.Marshal(f.issued()), schema.Marshal(1)
+	case o.Group() == "invoices" && slices.Contains([]string{"invoices.void", "invoices.credit", "invoices.send"}, o.ID):
+		args["id"] = schema.Marshal(f.issued())
+	case o.ID == "invoices.issue":
+		args["id"] = schema.Marshal(f.draft())
 	case o.ID == "workspaces.create":
 		args["slug"] = schema.Marshal(strings.ReplaceAll(name, "_", "-"))
 	case o.Group() == "workspaces" && args["slug"] != nil:
@@ -120,6 +128,11 @@ func (f *office) make(prefix string) string {
 		return person.Do("grants.list", `{}`).Get("0.id")
 	case "apr":
 		return f.owner.Agent(ids.New("n"), `"approve":["*.delete"]`).Held("contacts.delete", `{"id":%q}`, f.create("contacts").ID())
+	case "mail":
+		return f.owner.Do("mail.send", f.Catalog.ByID("mail.send").Example).ID()
+	case "run":
+		automation := f.owner.Do("automations.create", `{"name":"Fail","steps":[{"operation":"contacts.get","arguments":{"id":"con_0"}}]}`).ID()
+		return f.owner.Do("automations.get_run", `{"id":%q,"wait_seconds":60}`, f.owner.Do("automations.run", `{"id":%q}`, automation).ID()).ID()
 	case "tok":
 		return f.create("tokens").ID()
 	}
@@ -143,6 +156,7 @@ func (f *office) create(group string) apptest.Reply {
 		if f.real[group] != "" { // only the first has the example's unique values
 			delete(args, "email")
 			delete(args, "domain")
+			delete(args, "sku")
 		}
 	}
 	if group == "tokens" {
@@ -212,3 +226,13 @@ func invoke(t *testing.T, c apptest.Client, o *op.Operation, args schema.Args) o
 
 // told returns all that a result tells its caller.
 func told(result op.Result) string { return string(result.Data) + string(schema.Marshal(result.Err)) }
+
+// draft returns the id of an invoice that can be issued. Its customer has no marker,
+// since an issued invoice shows its customer's name to whoever may read invoices.
+func (f *office) draft() string {
+	f.owner.Do("billing.set_profile", f.Catalog.ByID("billing.set_profile").Example)
+	customer := f.owner.Do("companies.create", `{"name":"Buyer"}`).ID()
+	return f.owner.Do("invoices.create", `{"company_id":%q,"lines":[{"description":"Work","unit_price":"100"}]}`, customer).ID()
+}
+
+func (f *office) issued() string { return f.owner.Do("invoices.issue", `{"id":%q}`, f.draft()).ID() }

@@ -98,7 +98,7 @@ func (f *office) tryWithoutScope(o *op.Operation, args schema.Args) {
 	if o.Scope == "" || o.Access == op.Operators {
 		return
 	}
-	others := slices.DeleteFunc(op.Scopes(), func(s op.Scope) bool { return s.Covers(o.Scope) || s == o.OrScope })
+	others := slices.DeleteFunc(op.Scopes(), func(s op.Scope) bool { return s.Covers(o.Scope) || o.OrScope != "" && s.Covers(o.OrScope) })
 	if e := invoke(f.T, f.owner.WithScopes(others...), o, args).Err; e == nil || e.Code != "missing_required_scope" || e.RequiredScope != string(o.Scope) {
 		f.Errorf("without %s: got %v", o.Scope, e)
 	}
@@ -126,7 +126,7 @@ func (f *office) caller(o *op.Operation) apptest.Client {
 }
 
 // unchanging lists the writes whose examples find nothing to change.
-var unchanging = []string{"jobs.cancel", "workspaces.update", "workspaces.restore"}
+var unchanging = []string{"jobs.cancel", "workspaces.update", "workspaces.restore", "chain.run"}
 
 // runExample runs the example, and for a write checks its audit events and its replay.
 func (f *office) runExample(o *op.Operation, args schema.Args) {
@@ -191,7 +191,7 @@ func TestEverySessionOperation(t *testing.T) {
 		if o.Access == op.Personal {
 			s.Owner().Fail(fault.Forbidden, o.ID, o.Example)
 		}
-		if o.Input.Lookup("code") != nil {
+		if strings.Contains(o.ID, "second_factor") || strings.Contains(o.ID, "_login") || o.ID == "auth.renew_recovery_codes" {
 			continue // no example can hold the code of the moment
 		}
 		// The request of an OAuth example is one that no client has made.

@@ -75,7 +75,7 @@ func stampTool() *op.Operation {
 		ID:          "pdf.stamp",
 		Summary:     "Place an image or text at a spot on the pages of PDFs.",
 		Description: "It becomes part of the page. For a faint mark across each page use pdf.watermark, and for a digital signature pdf.sign.",
-		Example:     `{"input": ["invoice.pdf"], "text": "Paid", "x": 400, "y": 60, "pages": "1"}`,
+		Example:     `{"input": ["invoice.pdf"], "text": "Paid", "x": 300, "y": 60, "pages": "1"}`,
 	}, func(ctx context.Context, r *tool.Run, in stampInput) (tool.Infos[Written], error) {
 		draw, err := in.drawing(ctx, r)
 		if err != nil {

@@ -72,7 +72,7 @@ func (v *visit) offer() *fault.Error {
 func (v *visit) current(o *op.Operation, subject string) (item object, failure *fault.Error) {
 	g := v.groups.named(o.Group())
 	name, sets := strings.CutPrefix(verb(o), "set_")
-	if sets && g.has(name) {
+	if sets && g.has(name) && v.may(g.Name+"."+name) {
 		failure = v.read(g.Name+"."+name, nil, &item).Err
 		return item, failure
 	}
@@ -258,6 +258,9 @@ func (v *visit) perform() *fault.Error {
 	case result.Err != nil && (job.Result == nil || len(job.Result.Files) == 0):
 		v.markRefused(d, job)
 		return v.showForm(d, v.retry(d, sent, result.Err), nil)
+	case result.DryRun && d.previewed != nil:
+		d.cards = d.previewed(result)
+		return v.showForm(d, v.formOf(d), nil)
 	case d.ahead != nil:
 		return v.redirect(d.ahead(schema.Args(item)))
 	case result.Stream != nil:

@@ -18,6 +18,10 @@ func areas() []area {
 		bulkArea(),
 		dealsArea(),
 		ticketsArea(),
+		billingArea(),
+		contentArea(),
+		automationsArea(),
+		mailArea(),
 		mergeArea(),
 		importsArea(),
 		toolsArea(),
@@ -49,6 +53,8 @@ type area struct {
 	forms map[string]formHook
 	// items adjusts the page of the item that an operation gets.
 	items map[string]itemHook
+	// lists adjusts the page of the records that an operation lists.
+	lists map[string]func(*visit, *page)
 	// rows adjusts each row of the table that an operation lists.
 	rows map[string]rowHook
 	// columns names that table's columns.

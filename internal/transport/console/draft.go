@@ -51,8 +51,12 @@ type draft struct {
 	read func() (schema.Args, []fault.FieldError)
 	// cards stand above the form.
 	cards []card
+	// live is the address that sums the form up while it is being filled in.
+	live string
 	// previews makes the form's first button a dry run.
 	previews bool
+	// previewed, if set, returns what to show above the form after a dry run.
+	previewed func(op.Result) []card
 	// ahead, if set, makes the form a step before another. It calls nothing, and goes to
 	// the address that this returns for its input.
 	ahead func(schema.Args) string

@@ -23,7 +23,7 @@ func filesArea() area {
 			"GET files":              (*visit).files,
 			"GET files/{id}":         (*visit).file,
 			"GET files/{id}/content": stream("files.download"),
-			"GET files/{id}/view":    (*visit).viewPDF,
+			"GET files/{id}/view":    viewPDF("files.download"),
 			"GET -/zip":              (*visit).zipFiles,
 			"POST -/upload":          (*visit).receiveFile,
 		},
@@ -159,24 +159,28 @@ func (v *visit) file() *fault.Error {
 	})
 }
 
-// viewPDF hands a PDF to the browser's own viewer, which runs apart from the page.
-// Nothing else is ever served inline.
-func (v *visit) viewPDF() *fault.Error {
-	result := v.invoke(op.Call{Operation: "files.download", Text: values("id", v.r.PathValue("id"))})
-	if result.Err != nil {
-		return result.Err
+// viewPDF hands the PDF that an operation answers with to the browser's own viewer, which
+// runs apart from the page. Nothing else is ever served inline.
+func viewPDF(id string) pageFunc {
+	return func(v *visit) *fault.Error {
+		result := v.invoke(op.Call{Operation: id, Text: values("id", v.r.PathValue("id"))})
+		if result.Err != nil {
+			return result.Err
+		} else if result.Stream.MIME != pdfMIME {
+			return v.send(result.Stream)
+		}
+		defer result.Stream.Content.Close()
+		h := v.w.Header()
+		h.Set("Content-Type", pdfMIME)
+		h.Set("Content-Security-Policy", "script-src 'none'; frame-ancestors 'self'")
+		h.Set("Content-Disposition", mime.FormatMediaType("inline", map[string]string{"filename": result.Stream.Name}))
+		if content, seeks := result.Stream.Content.(io.ReadSeeker); seeks {
+			http.ServeContent(v.w, v.r, "", result.Stream.Modified, content)
+		} else {
+			_, _ = io.Copy(v.w, result.Stream.Content) // a visitor who has gone needs no more
+		}
+		return nil
 	}
-	content, seeks := result.Stream.Content.(io.ReadSeeker)
-	if result.Stream.MIME != pdfMIME || !seeks {
-		return v.send(result.Stream)
-	}
-	defer result.Stream.Content.Close()
-	h := v.w.Header()
-	h.Set("Content-Type", pdfMIME)
-	h.Set("Content-Security-Policy", "script-src 'none'; frame-ancestors 'self'")
-	h.Set("Content-Disposition", mime.FormatMediaType("inline", map[string]string{"filename": result.Stream.Name}))
-	http.ServeContent(v.w, v.r, "", result.Stream.Modified, content)
-	return nil
 }
 
 func zipAddress(ids []string) string { return address("-/zip", url.Values{"id": ids}) }

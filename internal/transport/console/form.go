@@ -20,9 +20,9 @@ type form struct {
 	Action string
 	Guard  guard
 	// Hidden is what the form sends besides its controls.
-	Hidden   url.Values
-	Note     string
-	Controls []*control.Control
+	Hidden     url.Values
+	Note, Live string
+	Controls   []*control.Control
 	// More are the controls that are folded away, unless Unfold is set.
 	More   []*control.Control
 	Unfold bool
@@ -111,7 +111,7 @@ func (v *visit) formOf(d *draft) *form {
 	o := d.o
 	f := &form{
 		Action: v.postAddress(o.ID, d.query), Guard: v.guard(), Hidden: values("if_version", d.version, currencyParam, d.form.Currency),
-		Note: d.note, Confirm: d.confirm, Submit: cmp.Or(d.submit, submitText(v.groups.named(o.Group()), o)), Style: "primary", Cancel: within(d.query.Get(backParam)),
+		Note: d.note, Live: d.live, Confirm: d.confirm, Submit: cmp.Or(d.submit, submitText(v.groups.named(o.Group()), o)), Style: "primary", Cancel: within(d.query.Get(backParam)),
 	}
 	if d.was != nil {
 		f.Hidden.Set(wasParam, string(d.was.JSON()))

@@ -174,7 +174,7 @@ func (v *visit) titleField(g *group) string {
 }
 
 func titleMember(item *schema.Field) string {
-	for _, name := range []string{"name", "title", "client_name", "username", "slug", "url", "tool", "operation", "type"} {
+	for _, name := range []string{"name", "title", "subject", "client_name", "username", "slug", "url", "tool", "operation", "type"} {
 		if item.Lookup(name) != nil {
 			return name
 		}

@@ -23,6 +23,8 @@ type itemPage struct {
 	Conversation *conversation
 	Cards        []card
 	Timeline     *timeline
+	// Document is the address of a PDF to show.
+	Document string
 }
 
 func (v *visit) item() *fault.Error {

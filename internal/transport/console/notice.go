@@ -66,5 +66,6 @@ func outcome(g *group, verb string, n int) string {
 var pastTenses = map[string]string{
 	"create": "created", "update": "saved", "delete": "deleted", "restore": "restored", "purge": "purged", "revoke": "revoked",
 	"merge": "merged", "convert": "converted", "undo": "undone", "upload": "uploaded", "attach": "attached", "detach": "detached",
+	"publish": "published", "unpublish": "unpublished", "revert": "reverted",
 	"cancel": "cancelled", "keep": "kept", "add": "added", "approve": "approved", "reject": "rejected", "pause": "paused", "resume": "resumed",
 }

@@ -43,6 +43,9 @@ func (v *visit) records(g *group, as layout) *fault.Error {
 	bar.Editor = editor
 	v.groupActions(g, &p)
 	v.offerViews(g, as, &p, bar)
+	for _, adjust := range hooks(v, g.list, func(a area) map[string]func(*visit, *page) { return a.lists }) {
+		adjust(v, &p)
+	}
 	switch as {
 	case boardLayout:
 		return v.board(g, p, bar)

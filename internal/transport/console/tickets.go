@@ -11,7 +11,7 @@ import (
 func ticketsArea() area {
 	return area{
 		items:   map[string]itemHook{"tickets.get": (*visit).converse},
-		offers:  map[string]offerHook{"tickets.reply": never, "tickets.note": never, "tickets.messages": never},
+		offers:  map[string]offerHook{"tickets.reply": never, "tickets.note": never, "tickets.messages": never, "tickets.receive": never},
 		forms:   map[string]formHook{"tickets.reply": messageForm("Reply", "Add reply"), "tickets.note": messageForm("Internal note", "Add internal note")},
 		columns: map[string][]string{"tickets.messages": {"type", "body", "account_id", "created_at"}},
 		notices: map[string]string{"tickets.reply": "Reply added.", "tickets.note": "Internal note added."},
@@ -33,8 +33,11 @@ type message struct {
 }
 
 func messageForm(label, submit string) formHook {
-	return func(_ *visit, d *draft) {
-		d.title, d.submit = label, submit
+	return func(v *visit, d *draft) {
+		d.title, d.submit, d.folded = label, submit, []string{"attachments"}
+		if d.change("send", func(f *schema.Field) { f.Doc = "" }).Label = "Mail it to the contact"; !v.may("mail.send") {
+			d.remove("send", "attachments")
+		}
 		d.change("body", func(f *schema.Field) { f.Doc = "" }).Label = label
 	}
 }
@@ -63,6 +66,6 @@ func (v *visit) converse(p *page, body *itemPage) {
 	}
 	c.Reply, c.Note = v.embeddedForm("tickets.reply", "id", id), v.embeddedForm("tickets.note", "id", id)
 	if p.Badge, body.Conversation = badge(ticket.text("status")), c; body.Timeline != nil {
-		body.Timeline.Entries = slices.DeleteFunc(body.Timeline.Entries, func(h happening) bool { return h.Title == "Replied" || h.Title == "Noted" })
+		body.Timeline.Entries = slices.DeleteFunc(body.Timeline.Entries, func(h happening) bool { return h.Title == "Replied" || h.Title == "Noted" || h.Title == "Received" })
 	}
 }

@@ -61,6 +61,10 @@ func (v *visit) timeline(g *group, id string) *timeline {
 			if e.Icon, e.Title = "audit", label(what); m.AccountID == v.who.AccountID || v.may("audit.list") {
 				e.Href = v.pageOf(m.Change.RequestID)
 			}
+			if strings.HasPrefix(m.Change.Type, "mail.") {
+				e.Icon, e.Title, e.Note = "mail", "Mail "+what+": "+m.Change.After.text("subject"), m.Change.After.text("problem")
+				e.Href = v.pageOf(m.Change.After.text("id"))
+			}
 			if about := v.groups.owning(m.RecordID); about.isKind() && m.Change.Before != nil {
 				e.Changes = v.differences(v.recordFields(about), m.Change.Before, m.Change.After)
 			}

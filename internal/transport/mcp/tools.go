@@ -177,11 +177,16 @@ func readToolsets(catalog *op.Catalog, given []string) ([]string, error) {
 	return names, nil
 }
 
-// typed describes a field so that every node has one type. One that takes any value
-// is called text, which is read leniently.
+// typed describes a field for a model. One that takes any value is called text, which
+// is read leniently, so that it has a type. Limits that real use does not meet are
+// left out: they would take a tenth of the list.
 func typed(f *schema.Field) *schema.JSONSchema {
+	if f.Max != nil && (f.Type == schema.String && *f.Max >= 100 || f.Type == schema.Array && *f.Max >= 20) {
+		f = f.Clone()
+		f.Max = nil
+	}
 	s := f.JSONSchemaWith(typed)
-	if f.Type == schema.Any {
+	if f.Type == schema.Any && f.Name != "" {
 		s.Type = schema.String
 	}
 	return s

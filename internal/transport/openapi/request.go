@@ -38,7 +38,7 @@ func security(o *op.Operation) []requirement {
 	if o.Scope != "" {
 		either[0][bearerScheme] = []string{string(o.Scope)}
 	}
-	if o.Scope == op.SchemaWrite {
+	if o.Scope == op.SchemaWrite || o.OrScope == op.SchemaWrite {
 		either = append(either, requirement{bearerScheme: {string(op.SettingsAdmin)}})
 	}
 	if o.OrScope != "" {

@@ -40,6 +40,8 @@ type Control struct {
 	Path               string
 	Label, Placeholder string
 	Autocomplete       string
+	// Class names the style of a list whose rows are laid out in their own way.
+	Class string
 	// Suggest names a list that the browser knows, such as timeZone or currency.
 	Suggest string
 	// Labels are what a menu shows for its values, where that is not [ChoiceLabel].

@@ -32,3 +32,24 @@ on("submit", "form", (form, event) => {
   event.preventDefault();
   form.ariaBusy = null;
 });
+
+/**
+ * Shows what the server makes of a form as it now stands, once typing has paused.
+ * @param {HTMLOutputElement} output
+ */
+function sumUp(output) {
+  const { form, dataset } = output;
+  clearTimeout(Number(dataset.timer));
+  const timer = setTimeout(async () => {
+    const response = await fetch(dataset.live ?? "", { method: "POST", body: new FormData(form ?? undefined) });
+    const text = response.ok ? await response.text() : "";
+    if (dataset.timer === String(timer)) output.value = text;
+  }, 300);
+  dataset.timer = String(timer);
+}
+
+for (const output of document.querySelectorAll("output")) {
+  if (!output.dataset.live) continue;
+  for (const type of ["input", "change", "click"]) output.form?.addEventListener(type, () => sumUp(output));
+  sumUp(output);
+}

@@ -1,0 +1,76 @@
+package automation
+
+import (
+	"context"
+	"encoding/json"
+	"errors"
+	"time"
+
+	"github.com/tidwall/gjson"
+
+	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/auth"
+	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/queue"
+	"github.com/bureauhq/bureau/internal/store/db"
+)
+
+// setClock has an automation's schedule start it, or no longer.
+func (m *Module) setClock(ctx context.Context, tx *db.Tx, a stored, w *op.Workspace) error {
+	if !a.Enabled || a.Schedule == "" {
+		return m.clock.Cancel(ctx, tx, a.ID)
+	}
+	return m.clock.Enqueue(ctx, tx, a.ID, queue.Options{Key: a.ID, Schedule: a.schedule(w)})
+}
+
+// resetClocks moves a workspace's schedules to its new time zone, if a change gave it one.
+func (m *Module) resetClocks(ctx context.Context, tx *db.Tx, c handler.Change) error {
+	w := op.Workspace{TimeZone: gjson.GetBytes(c.After, "time_zone").Str}
+	if w.TimeZone == gjson.GetBytes(c.Before, "time_zone").Str {
+		return nil
+	}
+	all, err := db.All(ctx, tx.Handle, scan, selectAutomations)
+	for _, a := range all {
+		err = errors.Join(err, m.setClock(ctx, tx, a, &w))
+	}
+	return err
+}
+
+// strike starts the run of a schedule whose time has come, in the transaction that sets its next time.
+func (m *Module) strike(ctx context.Context, t *queue.Task[string]) error {
+	a, err := load(ctx, m.DB.Read(t.Workspace), t.Args, "")
+	if err != nil {
+		return err
+	}
+	runs, err := m.due(ctx, a)
+	if err != nil {
+		return err
+	}
+	return m.DB.Write(ctx, t.Workspace, func(tx *db.Tx) error {
+		if err := t.Finish(ctx, tx); err != nil || !runs {
+			return err
+		}
+		return m.start(ctx, tx, a, new(Run), "")
+	})
+}
+
+// due reports whether a scheduled automation is to run now. One that cannot act runs too, and fails.
+func (m *Module) due(ctx context.Context, a stored) (bool, error) {
+	r, err := m.request(ctx, a, "")
+	switch {
+	case errors.Is(err, auth.ErrPaused):
+		return false, queue.Snooze(10 * time.Second)
+	case errors.Is(err, fault.ModuleNotEnabled):
+		return false, nil
+	case err != nil && fault.From(err).Retryable:
+		return false, err
+	case err != nil || a.If == "":
+		return true, nil
+	}
+	wanted, err := condition(newCompiler(ctx, r, "").env(), "if", a.If)
+	if err != nil {
+		return false, err
+	}
+	return wanted.Holds(json.RawMessage("{}"))
+}

@@ -1,0 +1,241 @@
+package billing
+
+import (
+	"bytes"
+	"fmt"
+	"image"
+	"slices"
+	"strings"
+	"time"
+
+	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/lib/country"
+	"github.com/bureauhq/bureau/internal/lib/currency"
+	"github.com/bureauhq/bureau/internal/lib/typeset"
+)
+
+// The measures of a page, in points from its top left corner.
+const (
+	margin     = 56.0
+	lineHeight = 14.0
+	footerRoom = 64.0
+)
+
+var (
+	plain  = typeset.Style{Size: 9.5, Gray: 0.12}
+	strong = typeset.Style{Size: 9.5, Gray: 0.12, Bold: true}
+	muted  = typeset.Style{Size: 8.5, Gray: 0.42}
+)
+
+// A layout draws a document from the top down.
+type layout struct {
+	document
+	*typeset.Document
+	y, right float64
+	// onNewPage draws what each further page begins with.
+	onNewPage func()
+}
+
+func (d document) pdf() ([]byte, error) {
+	size := typeset.A4
+	if d.Seller.Country == "US" || d.Seller.Country == "CA" {
+		size = typeset.Letter
+	}
+	l := &layout{document: d, Document: typeset.New(size, d.name()), y: margin, right: size.Width - margin, onNewPage: func() {}}
+	if err := l.head(); err != nil {
+		return nil, err
+	}
+	l.table()
+	l.sums()
+	l.closing()
+	l.EachPage(func(n, of int) {
+		l.Rule(margin, l.right, size.Height-46, 0.85)
+		l.Text(margin, size.Height-32, l.Wrap(l.name()+" · "+oneLine(l.Seller.Name), muted, l.right-margin-80)[0], muted)
+		l.TextRight(l.right, size.Height-32, fmt.Sprintf("Page %d of %d", n, of), muted)
+	})
+	if missing := l.Missing(); missing != "" {
+		err := fault.NeedsEngine("fonts", "sudo apt-get install fonts-noto-core fonts-noto-cjk")
+		err.Message = fmt.Sprintf("No font on this machine has the characters %.40q.", missing)
+		return nil, err
+	}
+	return l.Bytes(), nil
+}
+
+func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
+
+// need begins a new page unless this one has some height left.
+func (l *layout) need(height float64) {
+	if l.y+height > l.Size.Height-footerRoom {
+		l.NewPage()
+		l.y = margin
+		l.onNewPage()
+	}
+}
+
+// paragraph draws text in a column, over as many pages as it takes.
+func (l *layout) paragraph(x, width float64, text string, style typeset.Style) {
+	for _, line := range l.Wrap(text, style, width) {
+		l.need(lineHeight)
+		l.y += max(lineHeight, style.Size*1.3)
+		l.Text(x, l.y, line, style)
+	}
+}
+
+func (l *layout) head() error {
+	if l.logo != nil {
+		picture, _, err := image.Decode(bytes.NewReader(l.logo))
+		if err != nil {
+			return err
+		}
+		l.Picture(picture, l.right, margin, 150, 52)
+	}
+	l.paragraph(margin, 320, l.heading, typeset.Style{Size: 24, Gray: 0.08, Bold: true})
+	if l.y += 4; l.Title != "Invoice" && l.Title != "Quote" {
+		l.paragraph(margin, 320, l.Title, typeset.Style{Size: 11, Gray: 0.42})
+	}
+	top, third := max(l.y, margin+52)+22, (l.right-margin)/3
+	facts := [][2]string{
+		{"Number", l.Number}, {"Date", longDate(l.IssueDate)}, {"Due", longDate(l.DueDate)}, {"Valid until", longDate(l.validUntil)},
+		{"Corrects invoice", l.corrects}, {"Your reference", l.BuyerReference}, {"Status", map[string]string{void: "VOID"}[l.Status]},
+	}
+	bottom := top
+	for column, blocks := range [][][2]string{{{"From", l.Seller.lines()}}, {{"To", l.Buyer.lines()}}, facts} {
+		l.y = top
+		for _, block := range slices.DeleteFunc(blocks, func(block [2]string) bool { return block[1] == "" }) {
+			x := margin + float64(column)*third
+			first, rest, _ := strings.Cut(block[1], "\n")
+			l.paragraph(x, third-14, block[0], muted)
+			l.paragraph(x, third-14, first, strong)
+			l.paragraph(x, third-14, rest, plain)
+			l.y += 4
+		}
+		bottom = max(bottom, l.y)
+	}
+	l.y = bottom + 18
+	return nil
+}
+
+// lines returns a party's name, and under it all else that is known.
+func (p Party) lines() string {
+	parts := []string{oneLine(p.Name), strings.TrimSpace(p.Address), oneLine(p.PostalCode + " " + p.City), country.Name(p.Country), p.Email}
+	if p.TaxID != "" {
+		parts = append(parts, "Tax ID "+p.TaxID)
+	}
+	return strings.Join(slices.DeleteFunc(parts, func(part string) bool { return part == "" }), "\n")
+}
+
+// table draws the lines. Each column of numbers is as wide as it must be, and the description has the rest.
+func (l *layout) table() {
+	rows := [][]string{{"Quantity", "Unit price", "Discount", "Tax", "Amount"}}
+	for _, line := range l.Lines {
+		price := number(line.UnitPrice)
+		rows = append(rows, []string{
+			grouped(number(line.Quantity).String()), grouped(price.StringFixed(max(-price.Exponent(), int32(currency.Decimals(l.Currency))))),
+			strings.TrimPrefix(number(line.DiscountPercent).String()+"%", "0%"), number(line.TaxPercent).String() + "%", grouped(whole(line.NetCents, l.Currency)),
+		})
+	}
+	edges, edge := make([]float64, len(rows[0])), l.right
+	for column := len(edges) - 1; column >= 0; column-- {
+		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
+			rows[0][column] = ""
+			continue
+		}
+		edges[column] = edge
+		for _, row := range rows {
+			edge = min(edge, edges[column]-l.Width(row[column], plain)-16)
+		}
+	}
+	cells := func(row []string, y float64, style typeset.Style) {
+		for column, text := range row {
+			l.TextRight(edges[column], y, text, style)
+		}
+	}
+	l.onNewPage = func() {
+		l.y += lineHeight
+		l.Text(margin, l.y, "Description", muted)
+		cells(rows[0], l.y, muted)
+		l.y += 7
+		l.Rule(margin, l.right, l.y, 0.2)
+	}
+	l.onNewPage()
+	for i, line := range l.Lines {
+		width := max(edge-margin, 60)
+		l.need(min(4, float64(len(l.Wrap(line.Description, plain, width))))*lineHeight + 10)
+		l.y += 2
+		cells(rows[i+1], l.y+lineHeight, plain)
+		l.paragraph(margin, width, line.Description, plain)
+		l.y += 8
+		l.Rule(margin, l.right, l.y, 0.88)
+	}
+	l.onNewPage = func() {}
+}
+
+func (l *layout) sums() {
+	rows := [][2]string{{"Subtotal", l.money(l.NetCents)}}
+	for _, t := range l.Taxes {
+		rows = append(rows, [2]string{fmt.Sprintf("Tax at %s%% of %s", t.Percent, grouped(whole(t.NetCents, l.Currency))), l.money(t.TaxCents)})
+	}
+	l.need(min(float64(len(rows))+3, 12) * (lineHeight + 3))
+	left := l.right - 270
+	l.y += 6
+	for _, row := range rows {
+		l.need(lineHeight + 3)
+		l.y += lineHeight + 3
+		l.Text(left, l.y, row[0], plain)
+		l.TextRight(l.right, l.y, row[1], plain)
+	}
+	l.need(32)
+	l.Rule(left, l.right, l.y+9, 0.2)
+	l.y += 27
+	total := typeset.Style{Size: 12, Gray: 0.08, Bold: true}
+	l.Text(left, l.y, "Total", total)
+	l.TextRight(l.right, l.y, l.money(l.TotalCents), total)
+	l.y += 14
+}
+
+func (l *layout) closing() {
+	var payment, exemption []string
+	if l.heading != "Quote" && l.Type != creditNote && l.Status != void {
+		for _, part := range [][2]string{{"IBAN ", l.Seller.IBAN}, {"BIC ", l.Seller.BIC}, {"", l.Seller.BankDetails}} {
+			if part[1] != "" {
+				payment = append(payment, part[0]+part[1])
+			}
+		}
+		if payment != nil && l.Number != "" {
+			payment = append(payment, "Please quote "+l.Number+".")
+		}
+	}
+	if slices.ContainsFunc(l.Taxes, func(t Tax) bool { return t.Percent == "0" }) {
+		exemption = []string{zeroTaxes[l.ZeroTaxReason].text}
+	}
+	for _, block := range [][2]string{{"Tax", strings.Join(exemption, "")}, {"Notes", l.Notes}, {"Payment", strings.Join(payment, "\n")}} {
+		if block[1] != "" {
+			l.need(4 * lineHeight)
+			l.y += 10
+			l.paragraph(margin, l.right-margin, block[0], muted)
+			l.paragraph(margin, l.right-margin, block[1], plain)
+		}
+	}
+}
+
+func (d document) money(minor int64) string {
+	return grouped(whole(minor, d.Currency)) + " " + d.Currency
+}
+
+// grouped puts commas between the thousands of a decimal.
+func grouped(number string) string {
+	end := strings.IndexByte(number+".", '.')
+	for at := end - 3; at > 0 && number[at-1] != '-'; at -= 3 {
+		number = number[:at] + "," + number[at:]
+	}
+	return number
+}
+
+// longDate words a date so that no country reads it the other way round. "" stays so.
+func longDate(date string) string {
+	day, err := time.Parse(time.DateOnly, date)
+	if err != nil {
+		return ""
+	}
+	return day.Format("2 January 2006")
+}

@@ -170,7 +170,7 @@ func (k *Kind) upsertOp() *op.Operation {
 
 func (k *Kind) deleteOp() *op.Operation {
 	spec := k.spec("delete", http.MethodDelete, "/{id}", "Delete "+k.aNoun()+"; "+k.Op("restore")+" brings it back.",
-		fault.ResourceNotFound, fault.VersionConflict)
+		fault.ResourceNotFound, fault.VersionConflict, fault.Conflict)
 	spec.Destructive = true
 	return handler.Mutation(spec, shown(func(ctx context.Context, tx *handler.Tx, in Target) (*Record, error) {
 		w := k.In(tx)

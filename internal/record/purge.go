@@ -22,7 +22,7 @@ type Purged struct {
 
 func (k *Kind) purgeOp() *op.Operation {
 	spec := k.spec("purge", http.MethodPost, "/{id}/purge", "Erase "+k.aNoun()+" for good, live or deleted. This cannot be undone.",
-		fault.ResourceNotFound, fault.VersionConflict, fault.LimitExceeded)
+		fault.ResourceNotFound, fault.VersionConflict, fault.Conflict, fault.LimitExceeded)
 	spec.Description = "Its activity goes too, references to it are emptied, and its data leaves the audit log, stored replays and import reports. " +
 		"Duplicates that were merged into it stay, and are named in duplicate_ids."
 	spec.Scope, spec.Module, spec.Destructive = op.SettingsAdmin, k.Module, true

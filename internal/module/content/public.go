@@ -17,7 +17,7 @@ import (
 
 // A shelf is where the public finds one kind's records.
 type shelf struct {
-	Workspace string `json:"workspace" is:"required,max=100" doc:"The workspace's slug."`
+	Workspace string `json:"site" is:"required,max=100" doc:"The workspace's slug."`
 	Kind      string `json:"kind" is:"required,max=100" doc:"A kind that is defined with publishing."`
 }
 
@@ -48,8 +48,8 @@ func publicListOp() *op.Operation {
 	}
 	type listed struct{ place, public string }
 	return handler.Query(forStrangers(op.Spec{
-		ID: "public.list", Route: "GET /v1/public/{workspace}/{kind}", Summary: "List what is published of a kind, newest first.",
-		Example: `{"workspace": "default", "kind": "posts"}`,
+		ID: "public.list", Route: "GET /v1/public/{site}/{kind}", Summary: "List what is published of a kind, newest first.",
+		Example: `{"site": "default", "kind": "posts"}`,
 	}), func(ctx context.Context, r *handler.Request, in input) (page op.Page[json.RawMessage], _ error) {
 		found, err := handler.List(ctx, r.DB.Global(), in.Paging, handler.Listing[listed]{
 			Select: `SELECT r.place, r.public` + fromLive, Args: []any{in.Workspace, in.Kind}, IDColumn: "r.place", ID: func(l listed) string { return l.place },
@@ -75,8 +75,8 @@ func publicListOp() *op.Operation {
 
 func publicGetOp() *op.Operation {
 	return handler.Query(forStrangers(op.Spec{
-		ID: "public.get", Route: "GET /v1/public/{workspace}/{kind}/{slug}", Summary: "Get a record as it was published.",
-		Example: `{"workspace": "default", "kind": "posts", "slug": "hello"}`,
+		ID: "public.get", Route: "GET /v1/public/{site}/{kind}/{slug}", Summary: "Get a record as it was published.",
+		Example: `{"site": "default", "kind": "posts", "slug": "hello"}`,
 	}), func(ctx context.Context, r *handler.Request, in entry) (json.RawMessage, error) {
 		var public string
 		err := r.DB.Global().Row(ctx, `SELECT r.public`+fromLive+` AND r.slug = ?`, in.Workspace, in.Kind, in.Slug).Scan(&public)
@@ -90,8 +90,8 @@ func (m *Module) publicFileOp() *op.Operation {
 		ID string `json:"id" is:"required,max=100" doc:"The id of a file in one of its fields."`
 	}
 	return handler.Query(forStrangers(op.Spec{
-		ID: "public.download", Route: "GET /v1/public/{workspace}/{kind}/{slug}/files/{id}", Summary: "Download a file of a record that is published.",
-		Example: `{"workspace": "default", "kind": "posts", "slug": "hello", "id": "file_01jf3m8x5e9v7q2r4t6y8b0c1d"}`,
+		ID: "public.download", Route: "GET /v1/public/{site}/{kind}/{slug}/files/{id}", Summary: "Download a file of a record that is published.",
+		Example: `{"site": "default", "kind": "posts", "slug": "hello", "id": "file_01jf3m8x5e9v7q2r4t6y8b0c1d"}`,
 	}), func(ctx context.Context, r *handler.Request, in input) (*op.Stream, error) {
 		var workspace string
 		var files []string

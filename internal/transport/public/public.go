@@ -20,9 +20,9 @@ type site struct{ invoker op.Invoker }
 func Mount(mux *http.ServeMux, invoker op.Invoker) {
 	s := site{invoker}
 	for pattern, h := range map[string]http.HandlerFunc{
-		"GET /public/{workspace}/{kind}":                   s.read("public.list", "workspace", "kind"),
-		"GET /public/{workspace}/{kind}/{slug}":            s.read("public.get", "workspace", "kind", "slug"),
-		"GET /public/{workspace}/{kind}/{slug}/files/{id}": s.read("public.download", "workspace", "kind", "slug", "id"),
+		"GET /public/{site}/{kind}":                   s.read("public.list", "site", "kind"),
+		"GET /public/{site}/{kind}/{slug}":            s.read("public.get", "site", "kind", "slug"),
+		"GET /public/{site}/{kind}/{slug}/files/{id}": s.read("public.download", "site", "kind", "slug", "id"),
 		"GET /forms/{id}":                                  s.showForm,
 		"POST /forms/{id}":                                 s.takeForm,
 		"/public/":                                         s.stray,

@@ -41,6 +41,7 @@ import (
 	"github.com/bureauhq/bureau/internal/store/blob"
 	"github.com/bureauhq/bureau/internal/store/db"
 	"github.com/bureauhq/bureau/internal/supervise"
+	"github.com/bureauhq/bureau/internal/tool/own"
 	"github.com/bureauhq/bureau/internal/tool/text"
 )
 
@@ -105,7 +106,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 	background.Every(24*time.Hour, "tickets.index_messages", func(ctx context.Context) error { return support.IndexMessages(ctx, database) })
 	background.Every(time.Minute, "approvals.expire", func(ctx context.Context) error { return approvals.Expire(ctx, time.Now()) })
 	background.Every(time.Hour, "automations.prune", automations.Prune)
-	catalog, err := op.NewCatalog(slices.Concat(
+	operations := slices.Concat(
 		recordOperations(records, stored),
 		transfers.Operations(records, callers),
 		fileapi.Operations(stored, callers, reader),
@@ -113,6 +114,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		approvalapi.Operations(jobs),
 		Tools(),
 		toolapi.Operations(),
+		toolapi.OwnOperations(own.Folder(c.path("tools"))),
 		modelapi.Operations(c.path("models"), c.ModelMirror),
 		catalogapi.Operations(),
 		auditapi.Operations(),
@@ -124,7 +126,14 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		admin.Operations(callers),
 		oauth.Operations(callers, log, guard, c.Logger),
 		more,
-	)...)
+	)
+	added, unusable := own.Folder(c.path("tools")).Tools(func(category string) bool {
+		return slices.ContainsFunc(operations, func(o *op.Operation) bool { return o.Group() == category })
+	})
+	if unusable != nil {
+		c.Logger.Warn("some tools of your own are left out", "error", unusable)
+	}
+	catalog, err := op.NewCatalog(append(operations, added...)...)
 	if err != nil {
 		return nil, err
 	}

@@ -7,6 +7,7 @@ import (
 	"os"
 	"os/signal"
 	"runtime/debug"
+	"strings"
 	"syscall"
 
 	"github.com/bureauhq/bureau/internal/op"
@@ -27,7 +28,9 @@ func Main(more ...*op.Operation) int {
 func Run(ctx context.Context, args []string, system cli.System, more ...*op.Operation) int {
 	config := Defaults()
 	// The flags come from the catalogue, so it is needed before they are read.
-	declared, err := New(config, more...)
+	early := config
+	early.DataDir = cmp.Or(dataDirIn(args), system.Getenv("BUREAU_DATA_DIR"), config.DataDir) // which has an operator's own tools
+	declared, err := New(early, more...)
 	if err != nil {
 		fmt.Fprintln(system.Err, "bureau:", err)
 		return 1
@@ -69,4 +72,16 @@ func (c *Config) hasStore() bool {
 	location := cmp.Or(c.Database, c.path("bureau.db"))
 	_, err := os.Stat(location)
 	return err == nil || db.New(location).Dialect() != db.SQLite
+}
+
+// dataDirIn returns the value of --data-dir among arguments that have not been parsed, or "".
+func dataDirIn(args []string) string {
+	for i, arg := range args {
+		if value, ok := strings.CutPrefix(arg, "--data-dir="); ok {
+			return value
+		} else if arg == "--data-dir" && i+1 < len(args) {
+			return args[i+1]
+		}
+	}
+	return ""
 }

@@ -12,6 +12,7 @@ import (
 
 	"github.com/bureauhq/bureau/internal/job"
 	"github.com/bureauhq/bureau/internal/lib/rate"
+	"github.com/bureauhq/bureau/internal/module/modelapi"
 	"github.com/bureauhq/bureau/internal/store/db"
 	"github.com/bureauhq/bureau/internal/transport/web"
 )
@@ -109,6 +110,9 @@ func (a *App) startUpkeep(ctx context.Context, group *errgroup.Group) {
 	every(time.Minute, "sweep scratch folders", func(context.Context) error { return a.Queue.Sandbox.Sweep() })
 	if a.DB.Dialect() == db.PostgreSQL {
 		every(rate.ShareInterval, "share the counts for rate limits", a.ShareRates)
+		every(5*time.Second, "fetch the models that other nodes have", func(ctx context.Context) error {
+			return modelapi.Share(ctx, a.DB, a.config.path("models"), a.config.ModelMirror)
+		})
 	}
 }
 

@@ -3,6 +3,9 @@ package app
 import (
 	"slices"
 
+	"github.com/bureauhq/bureau/internal/tool/code"
+	"github.com/bureauhq/bureau/internal/tool/speech"
+
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool/archive"
 	"github.com/bureauhq/bureau/internal/tool/audio"
@@ -29,6 +32,8 @@ func Tools() []*op.Operation {
 		archive.Tools(),
 		video.Tools(),
 		audio.Tools(),
+		speech.Tools(),
+		code.Tools(),
 		table.Tools(),
 		checksum.Tools(),
 	)

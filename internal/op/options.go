@@ -2,6 +2,7 @@ package op
 
 import (
 	"slices"
+	"strings"
 
 	"github.com/bureauhq/bureau/internal/schema"
 )
@@ -48,3 +49,8 @@ var reserved = []string{
 
 // IsReserved reports whether only an option may have the name.
 func IsReserved(name string) bool { return slices.Contains(reserved, name) }
+
+// Commands lists the words of the command line that are no group of operations, and that no group can have.
+func Commands() []string {
+	return strings.Fields("backup completion doctor help mcp restore search serve trace undo version")
+}

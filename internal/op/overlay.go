@@ -140,6 +140,9 @@ func (d Declaration) Operation() *Operation {
 	if d.Output != schema.Any {
 		o.Output = &schema.Field{Type: d.Output, Items: new(schema.Field)}
 	}
+	if d.Kind == KindTool {
+		o.Tool = new(ToolHandler)
+	}
 	return o.Reshape(d.Input, nil)
 }
 

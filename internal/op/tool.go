@@ -18,6 +18,8 @@ type ToolHandler struct {
 	// OneOf means that the input decides which of the Optional engines is needed,
 	// and that the tool is of little use with none.
 	OneOf bool
+	// Manifest is what a tool that an operator has added is made of. It is nil for Bureau's own.
+	Manifest []byte
 	// Check says why a call cannot succeed on this machine, without reading its
 	// files. It runs outside the sandbox; models is the folder of downloaded models.
 	Check func(ctx context.Context, args schema.Args, models string) error

@@ -15,6 +15,7 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/tool"
+	"github.com/bureauhq/bureau/internal/tool/own"
 )
 
 // childArgument, as the only argument, makes the program a sandbox.
@@ -24,9 +25,10 @@ func isChild() bool { return len(os.Args) == 2 && os.Args[1] == childArgument }
 
 // An order is what the parent writes to the child's standard input.
 type order struct {
-	Tool string
-	Args schema.Args
-	Host tool.Host
+	Tool     string
+	Manifest []byte
+	Args     schema.Args
+	Host     tool.Host
 	// Reads is what may be read besides systemPaths, and Sockets the patterns
 	// of the sockets that may be made outside the scratch folder.
 	Reads, Sockets []string
@@ -77,6 +79,13 @@ func serve(tools []*op.Operation, progress func(float64)) (tool.Report, error) {
 		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the parent does
 		abandon()
 	}()
+	if work.Manifest != nil {
+		added, err := own.Declare(work.Manifest)
+		if err != nil {
+			return tool.Report{}, err
+		}
+		tools = []*op.Operation{added}
+	}
 	i := slices.IndexFunc(tools, func(o *op.Operation) bool { return o.ID == work.Tool })
 	if i < 0 {
 		panic("sandbox: Serve was not given the tool " + work.Tool)

@@ -125,6 +125,7 @@ func (s Sandbox) Run(ctx context.Context, req Request) (op.JobResult, error) {
 func (s Sandbox) prepare(dir *folder, req Request) (order, error) {
 	work := order{
 		Tool:        req.Operation.ID,
+		Manifest:    req.Operation.Tool.Manifest,
 		MemoryLimit: cmp.Or(s.MemoryLimit, DefaultMemoryLimit),
 		Restart:     s.restart,
 		Host: tool.Host{

@@ -77,16 +77,13 @@ func (in createInput) define(tx *handler.Tx, e *record.Engine) (record.Definitio
 	return d, nil
 }
 
-// commands are the words of the command line that are no group of operations.
-var commands = strings.Fields("backup completion doctor help mcp restore search serve trace undo version")
-
 // claim makes sure that a new kind can have its two names.
 func claim(c *op.Catalog, e *record.Engine, d record.Definition) error {
 	if removed(e, d.Name) != nil {
 		return fault.Exists(d.Name, "A deleted kind has the name %s, and keeps its records.", d.Name).
 			WithRemediation("Bring it back with kinds.restore, or choose another name.")
 	}
-	taken := slices.Concat(e.Names(), commands)
+	taken := slices.Concat(e.Names(), op.Commands())
 	for _, o := range c.Declared() {
 		// An MCP name must say where its kind's name ends.
 		if taken = append(taken, o.Group()); strings.HasPrefix(o.Name(), d.Name+"_") && !strings.HasPrefix(o.Group(), d.Name+"_") {

@@ -1,4 +1,4 @@
-// Package modelapi lists, downloads and removes the languages of OCR.
+// Package modelapi lists, downloads and removes the models for OCR and for speech.
 package modelapi
 
 import (
@@ -22,9 +22,9 @@ const (
 	System     = "system"
 )
 
-// A Model is one language of OCR.
+// A Model is one language of OCR, or one for speech.
 type Model struct {
-	Language string `json:"language" doc:"Tesseract's code, as the OCR tools take it."`
+	Language string `json:"language" doc:"Its code: Tesseract's, as the OCR tools take it, or for speech such as whisper-base."`
 	Name     string `json:"name"`
 	Status   string `json:"status" is:"enum=available|downloaded|system" doc:"available must be downloaded first; system came with Tesseract."`
 	Size     int64  `json:"size" is:"format=bytes"`
@@ -38,13 +38,13 @@ type Downloads struct {
 type module struct{ folder, mirror string }
 
 // Operations returns the package's declarations. Models are downloaded into the
-// folder, from the mirror or, if that is empty, from [model.DefaultMirror].
+// folder, from the mirror or, if that is empty, from their makers.
 func Operations(folder, mirror string) []*op.Operation {
-	m := module{folder, cmp.Or(mirror, model.DefaultMirror)}
+	m := module{folder, mirror}
 	return []*op.Operation{
 		handler.Query(op.Spec{
 			ID:          "models.list",
-			Summary:     "List the languages of OCR, and whether each is installed.",
+			Summary:     "List the languages of OCR and the models for speech, and whether each is installed.",
 			Description: "The list is always whole.",
 			Route:       "GET /v1/models",
 			Example:     `{"installed": true}`,
@@ -52,7 +52,7 @@ func Operations(folder, mirror string) []*op.Operation {
 		}, m.list),
 		handler.Job(op.Spec{
 			ID:          "models.download",
-			Summary:     "Download languages for OCR.",
+			Summary:     "Download languages for OCR, or a model for speech.",
 			Description: "Each is checked against a pinned SHA-256. One that is installed already is left as it is.",
 			Route:       "POST /v1/models/download",
 			Example:     `{"language": ["eng"]}`,
@@ -83,6 +83,9 @@ func (m module) all() map[string]Model {
 	for _, l := range model.Languages() {
 		models[l.Code] = Model{Language: l.Code, Name: l.Name, Status: Available, Size: l.Size}
 	}
+	for _, s := range model.SpeechModels() {
+		models[s.Code] = Model{Language: s.Code, Name: s.Name, Status: map[bool]string{true: Available, false: Downloaded}[m.store().SpeechPath(s.Code) == ""], Size: s.Size()}
+	}
 	for code, installed := range m.store().Installed() {
 		status := System
 		if installed.Downloaded {
@@ -109,12 +112,12 @@ func (m module) list(_ context.Context, _ *handler.Request, in listInput) (op.Pa
 }
 
 type downloadInput struct {
-	Language []string `json:"language" is:"required,max=100,itemmax=40" doc:"Tesseract's codes, such as deu, jpn or chi_sim."`
+	Language []string `json:"language" is:"required,max=100,itemmax=40" doc:"Tesseract's codes, such as deu, jpn or chi_sim; for speech whisper-tiny, whisper-base or whisper-small."`
 }
 
 func (m module) download(ctx context.Context, work handler.Work, in downloadInput) (Downloads, error) {
 	all, codes := m.all(), slices.Compact(slices.Sorted(slices.Values(in.Language)))
-	var wanted []model.Language
+	var wanted []Model
 	var total, done int64
 	for _, code := range codes {
 		switch all[code].Status {
@@ -122,8 +125,7 @@ func (m module) download(ctx context.Context, work handler.Work, in downloadInpu
 			return Downloads{}, fault.InvalidParam("language", "has %q, which is not a language that can be downloaded%s", code, model.Hint(code)).
 				WithRemediation("Use one of the codes that 'bureau models list' shows.")
 		case Available:
-			l, _ := model.Lookup(code)
-			wanted, total = append(wanted, l), total+l.Size
+			wanted, total = append(wanted, all[code]), total+all[code].Size
 		}
 	}
 	if work.Request().Options.DryRun {
@@ -131,14 +133,14 @@ func (m module) download(ctx context.Context, work handler.Work, in downloadInpu
 	}
 	// The folder is the checkpoint: a rerun finds what is installed.
 	for _, l := range wanted {
-		err := m.store().Download(ctx, m.mirror, l, func(n int64) { work.Progress(float64(done+min(n, l.Size)) / float64(total)) })
+		err := m.fetch(ctx, l.Language, func(n int64) { work.Progress(float64(done+min(n, l.Size)) / float64(total)) })
 		if err != nil {
 			return Downloads{}, err
 		}
 		done, all = done+l.Size, m.all()
 		err = work.Commit(ctx, func(tx *handler.Tx) (any, error) {
-			tx.Record(handler.Change{Type: "model.downloaded", SubjectID: l.Code, Guard: "models.list", After: schema.Marshal(all[l.Code])})
-			return struct{}{}, nil
+			tx.Record(handler.Change{Type: "model.downloaded", SubjectID: l.Language, Guard: "models.list", After: schema.Marshal(all[l.Language])})
+			return struct{}{}, announce(ctx, tx.DB, l.Language, true)
 		})
 		if err != nil {
 			return Downloads{}, err
@@ -156,7 +158,7 @@ type removeInput struct {
 }
 
 // remove returns the model as it was.
-func (m module) remove(_ context.Context, tx *handler.Tx, in removeInput) (Model, error) {
+func (m module) remove(ctx context.Context, tx *handler.Tx, in removeInput) (Model, error) {
 	removed := m.all()[in.Language]
 	switch removed.Status {
 	case System:
@@ -169,5 +171,5 @@ func (m module) remove(_ context.Context, tx *handler.Tx, in removeInput) (Model
 	if tx.Options.DryRun {
 		return removed, nil
 	}
-	return removed, m.store().Remove(in.Language)
+	return removed, cmp.Or(announce(ctx, tx.DB, in.Language, false), m.store().Remove(in.Language))
 }

@@ -43,6 +43,8 @@ func (f *office) input(o *op.Operation, name string) string {
 		return f.output("pdf.encrypt", `{"input":[%q],"password":%s}`, f.owner.Upload(name, strings.NewReader(document())), gjson.Get(o.Example, "password").Raw)
 	case o.ID == "table.query":
 		content = "region,amount\nNorth,5\n"
+	case extension == ".srt":
+		content = "1\n00:00:01,000 --> 00:00:02,000\nHello\n"
 	case extension == ".eml":
 		content = "From: ana@example.com\r\nSubject: Order\r\n\r\nTwo, please.\r\n"
 	case extension == ".p12":
@@ -60,7 +62,7 @@ func (f *office) input(o *op.Operation, name string) string {
 	case extension == ".docx":
 		testenv.Program(f, "pandoc")
 		return f.output("document.convert", `{"input":[%q],"format":"docx"}`, f.owner.Upload("report.md", strings.NewReader("# Report")))
-	case o.Group() == "audio" || o.Group() == "video":
+	case o.Group() == "audio" || o.Group() == "video" || o.Group() == "speech":
 		content = clip(f.T, extension)
 	default:
 		f.Fatalf("the example of %s names %s, and office.input cannot make such a file", o.ID, name)

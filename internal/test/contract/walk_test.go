@@ -139,7 +139,9 @@ func (f *office) runExample(o *op.Operation, args schema.Args) {
 	caller := f.caller(o)
 	first := invoke(f.T, caller, o, args)
 	if first.Err != nil {
-		if errors.Is(first.Err, fault.MissingDependency) || errors.Is(first.Err, fault.MissingModel) {
+		if errors.Is(first.Err, fault.MissingModel) && o.Group() == "speech" {
+			return // its own tests run it with a model
+		} else if errors.Is(first.Err, fault.MissingDependency) || errors.Is(first.Err, fault.MissingModel) {
 			testenv.Missing(f, "%v", first.Err)
 		}
 		f.Fatalf("the example fails: %v (cause: %v)", first.Err, first.Err.Unwrap())

@@ -22,7 +22,7 @@ type Archives struct {
 	Input    []op.File `json:"input" is:"required,max=1000" doc:"The archives: zip, 7z, rar or tar; or a tar or single file compressed with gzip, bzip2, xz, zstd or lzip."`
 	Include  []string  `json:"include" is:"max=100,itemmax=1000" doc:"Take only entries that match one of these: a path, a folder or a pattern such as *.pdf."`
 	Encoding string    `json:"encoding" is:"max=40" doc:"The encoding of names that are not UTF-8, such as shift_jis, cp866 or gbk. By default cp437."`
-	Password string    `json:"password" is:"secret,max=1000" doc:"The password of a 7z or rar archive."`
+	Password string    `json:"password" is:"secret,max=1000" doc:"The password of a zip, 7z or rar archive."`
 }
 
 // Validate implements [op.Validator].

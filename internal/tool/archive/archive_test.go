@@ -7,6 +7,7 @@ import (
 	"encoding/binary"
 	"errors"
 	"hash/crc32"
+	"os/exec"
 	"path/filepath"
 	"strconv"
 	"strings"
@@ -16,6 +17,7 @@ import (
 	"golang.org/x/text/encoding/japanese"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/test/testenv"
 	"github.com/bureauhq/bureau/internal/tool/tooltest"
 )
 
@@ -39,14 +41,10 @@ func TestReadsEachFormatByItsContent(t *testing.T) {
 
 func TestPasswords(t *testing.T) {
 	dir, secret := t.TempDir(), tooltest.Write(t, "a.txt", []byte(strings.Repeat("hush ", 20)))
-	for name, flag := range map[string]string{"names.7z": "-mhe=on", "stored.7z": "-mx=0", "a.zip": "-mx=1"} {
+	for name, flag := range map[string]string{"names.7z": "-mhe=on", "stored.7z": "-mx=0", "a.zip": "-mx=1", "aes.zip": "-mem=AES256", "short.zip": "-mem=AES128"} {
 		path := filepath.Join(dir, name)
 		run(t, "7z", "a", "-pright", flag, path, secret)
 		input := tooltest.Params{"input": []string{path}}
-		if name == "a.zip" {
-			tooltest.Fail(t, extractTool(), input, fault.Unsupported)
-			continue
-		}
 		holds(t, tooltest.Run(t, extractTool(), with(input, "password", "right")), tree{"a.txt": strings.Repeat("hush ", 20)})
 		for _, params := range []tooltest.Params{input, with(input, "password", "wrong")} {
 			if e := tooltest.Fail(t, extractTool(), params, fault.InvalidInput); !strings.Contains(e.Summary(), "password") {
@@ -166,4 +164,16 @@ func TestCreate(t *testing.T) {
 	made := tooltest.Run(t, createTool(), params).Files[0]
 	holds(t, tooltest.Run(t, extractTool(), tooltest.Params{"input": []string{made.Path}}), tree{"cv-2": "one", "cv/b.txt": "two"})
 	tooltest.Fail(t, createTool(), with(params, "paths", []string{"a", "../b"}), fault.InvalidInput)
+}
+
+func TestALockedZipOpensInAnotherProgram(t *testing.T) {
+	text := strings.Repeat("hush ", 5000)
+	input := []string{tooltest.Write(t, "a.txt", []byte(text)), tooltest.Write(t, "empty", nil)}
+	path := tooltest.Run(t, createTool(), tooltest.Params{"input": input, "password": "right"}).Files[0].Path
+	if out, err := exec.CommandContext(t.Context(), testenv.Program(t, "7z"), "x", "-so", "-pright", path).Output(); err != nil || string(out) != text {
+		t.Errorf("7z gives %d bytes: %v", len(out), err)
+	}
+	if exec.CommandContext(t.Context(), "7z", "t", "-pwrong", path).Run() == nil {
+		t.Error("a wrong password opens it")
+	}
 }

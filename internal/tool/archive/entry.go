@@ -11,8 +11,6 @@ import (
 	"github.com/bodgit/sevenzip"
 	"github.com/klauspost/compress/zip"
 	"github.com/mholt/archives"
-
-	"github.com/bureauhq/bureau/fault"
 )
 
 // An Entry is one item of an archive.
@@ -46,9 +44,8 @@ func (a *archive) entry(file archives.FileInfo) Entry {
 
 // copy writes an entry's content to w, and checks it against its checksum.
 func (a *archive) copy(w io.Writer, e Entry) (int64, error) {
-	if header, ok := e.file.Header.(zip.FileHeader); ok && header.Flags&1 != 0 {
-		return 0, fault.Newf(fault.Unsupported, "'%s' is a zip with a password, which can be listed but not extracted.", a.Name).
-			WithRemediation("Unpack it with the program that made it, or ask for a 7z archive.")
+	if header, ok := e.file.Header.(zip.FileHeader); ok && header.Flags&lockedFlag != 0 {
+		return a.copyLocked(w, header)
 	}
 	content, err := e.file.Open()
 	if err != nil {

@@ -35,6 +35,8 @@ var signatures = map[string]string{
 
 // An archive is an input that is open for reading.
 type archive struct {
+	// locked has a zip's entries that are yet to be read, by name, once a locked one is.
+	locked map[string][]*zip.File
 	op.File
 	in    Archives
 	r     *tool.Run
@@ -184,7 +186,7 @@ func (a *archive) explain(err error) error {
 	_, ours := errors.AsType[*fault.Error](err)
 	_, disk := errors.AsType[*fs.PathError](err)
 	sealed, _ := errors.AsType[*sevenzip.ReadError](err)
-	locked := sealed != nil && sealed.Encrypted || errors.Is(err, rardecode.ErrBadPassword) ||
+	locked := errors.Is(err, errPassword) || sealed != nil && sealed.Encrypted || errors.Is(err, rardecode.ErrBadPassword) ||
 		errors.Is(err, rardecode.ErrArchiveEncrypted) || errors.Is(err, rardecode.ErrArchivedFileEncrypted)
 	switch {
 	case err == nil || ours || disk:

@@ -18,7 +18,9 @@ import (
 
 // Tools lists the audio tools.
 func Tools() []*op.Operation {
-	tools := []*op.Operation{infoTool(), convertTool(), trimTool(), mergeTool(), normalizeTool()}
+	tools := []*op.Operation{
+		infoTool(), convertTool(), trimTool(), mergeTool(), normalizeTool(), splitTool(), removeSilenceTool(), tagsTool(), waveformTool(), adjustTool(),
+	}
 	for _, o := range tools {
 		o.Needs(ffmpeg.Engines()...)
 	}

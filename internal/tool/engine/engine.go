@@ -52,7 +52,7 @@ type Engine struct {
 func All() []*Engine {
 	return []*Engine{
 		Vips, VipsHeader, QPDF, PDFToText, PDFToPPM, Ghostscript, Tesseract,
-		FFmpeg, FFprobe, Pandoc, LibreOffice, WeasyPrint,
+		FFmpeg, FFprobe, Pandoc, LibreOffice, WeasyPrint, Whisper,
 	}
 }
 

@@ -19,7 +19,10 @@ import (
 
 // Tools lists the image tools.
 func Tools() []*op.Operation {
-	return []*op.Operation{convertTool(), resizeTool(), compressTool(), cropTool(), rotateTool(), watermarkTool(), infoTool(), stripTool()}
+	return []*op.Operation{
+		convertTool(), resizeTool(), compressTool(), cropTool(), rotateTool(), watermarkTool(), infoTool(), stripTool(),
+		redactTool(), adjustTool(), combineTool(), compareTool(), iconsTool(), framesTool(),
+	}
 }
 
 // Engines lists what a tool that calls [Plain] must declare that it may use.

@@ -50,7 +50,7 @@ func watermarkTool() *op.Operation {
 		Description: "Latin, Greek and Cyrillic are built in; other characters need a font on the machine. For scripts that join or run right to left, give an image.",
 		Example:     `{"input": ["photo.jpg"], "text": "© Ana Ruiz", "position": "bottom_right"}`,
 	}, func(ctx context.Context, r *tool.Run, in watermarkInput) (tool.Infos[Written], error) {
-		mark, err := in.mark(ctx, r)
+		mark, err := in.Picture(ctx, r, in.Color)
 		if err != nil {
 			return tool.Infos[Written]{}, err
 		}
@@ -69,12 +69,16 @@ func (in watermarkInput) Validate() error {
 	return cmp.Or(in.Mark.Validate(), err, in.Saving.Validate())
 }
 
-func (in watermarkInput) mark(ctx context.Context, r *tool.Run) (image.Image, error) {
-	if in.Image == nil {
-		ink, _ := ParseColor("color", in.Color)
-		return letter(in.Text, ink)
+// Picture returns the mark, as text in a color or as its image; see [Logo].
+func (m Mark) Picture(ctx context.Context, r *tool.Run, color string) (image.Image, error) {
+	if m.Image != nil {
+		return Logo(ctx, r, *m.Image)
 	}
-	return Logo(ctx, r, *in.Image)
+	ink, err := ParseColor("color", color)
+	if err != nil {
+		return nil, err
+	}
+	return letter(m.Text, ink)
 }
 
 // Logo decodes the file of the parameter "image", keeping its transparency. A

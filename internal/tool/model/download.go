@@ -1,63 +1,62 @@
 package model
 
 import (
+	"cmp"
 	"context"
 	"crypto/sha256"
 	"encoding/hex"
 	"errors"
 	"fmt"
 	"io"
+	"io/fs"
 	"net/http"
 	"os"
-	"path/filepath"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
 )
 
-// Download fetches a model from a mirror, which serves it as <code>.traineddata,
-// and installs it if it is byte for byte the one expected. No reader ever sees
-// part of a model. Progress is told how many bytes have arrived.
+// Download fetches a language from a mirror, which serves it as <code>.traineddata,
+// and installs it if it is byte for byte the one expected. Progress is told how many
+// bytes have arrived.
 func (s Store) Download(ctx context.Context, mirror string, l Language, progress func(int64)) error {
-	data, err := fetch(ctx, strings.TrimSuffix(mirror, "/")+"/"+l.Code+extension, l.Size, progress)
-	if ctx.Err() != nil {
-		return context.Cause(ctx)
-	}
-	problem := ""
-	if status, refused := errors.AsType[refusal](err); refused {
-		problem = status.Error()
-	} else if err != nil {
-		problem = "the mirror cannot be reached, or the connection was lost"
-	} else if sum := sha256.Sum256(data); hex.EncodeToString(sum[:]) != l.SHA256 {
-		problem = "the mirror's file does not have the expected SHA-256"
-	}
-	if problem != "" {
-		return fault.Newf(fault.Failed, "The model for %s was not installed: %s.", l.Code, problem).WithCause(err).
-			WithRemediation("Try again, or set BUREAU_MODEL_MIRROR to a mirror of tessdata_fast 4.1.0.")
-	}
-	return s.install(l.Code, data)
+	return s.install(l.Code, func(out *os.File) error {
+		url := strings.TrimSuffix(mirror, "/") + "/" + l.Code + extension
+		return fetch(ctx, l.Code, url, part{size: l.Size, sha256: l.SHA256}, io.MultiWriter(out, &meter{report: progress}))
+	})
 }
 
-// A refusal is a mirror's HTTP status.
-type refusal int
-
-func (r refusal) Error() string { return fmt.Sprintf("the mirror answered with status %d", int(r)) }
-
-// fetch reads a file of a few megabytes, and no more than one byte past its size.
-func fetch(ctx context.Context, url string, size int64, progress func(int64)) ([]byte, error) {
+// fetch copies a part of a model to out, and no more than one byte past its size.
+func fetch(ctx context.Context, code, url string, p part, out io.Writer) error {
+	refuse := func(problem string, cause error) error {
+		if _, ofDisk := errors.AsType[*fs.PathError](cause); ofDisk {
+			return cause
+		} else if ctx.Err() != nil {
+			return context.Cause(ctx)
+		}
+		return fault.Newf(fault.Failed, "The model for %s was not installed: %s.", code, problem).WithCause(cause).
+			WithRemediation("Try again, or set BUREAU_MODEL_MIRROR to a mirror of tessdata_fast 4.1.0 and of the Whisper models.")
+	}
+	const lost = "the mirror cannot be reached, or the connection was lost"
 	request, err := http.NewRequestWithContext(ctx, http.MethodGet, url, nil)
 	if err != nil {
-		return nil, err
+		return refuse(lost, err)
 	}
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return nil, err
+		return refuse(lost, err)
 	}
 	defer response.Body.Close()
 	if response.StatusCode != http.StatusOK {
-		return nil, refusal(response.StatusCode)
+		return refuse(fmt.Sprintf("the mirror answered with status %d", response.StatusCode), nil)
 	}
-	return io.ReadAll(io.TeeReader(io.LimitReader(response.Body, size+1), &meter{report: progress}))
+	sum := sha256.New()
+	if _, err := io.Copy(io.MultiWriter(out, sum), io.LimitReader(response.Body, p.size+1)); err != nil {
+		return refuse(lost, err)
+	} else if hex.EncodeToString(sum.Sum(nil)) != p.sha256 {
+		return refuse("the mirror's file does not have the expected SHA-256", nil)
+	}
+	return nil
 }
 
 type meter struct {
@@ -71,7 +70,8 @@ func (m *meter) Write(p []byte) (int, error) {
 	return len(p), nil
 }
 
-func (s Store) install(code string, data []byte) error {
+// install makes what write writes the model with a code. No reader ever sees part of one.
+func (s Store) install(code string, write func(*os.File) error) error {
 	if err := os.MkdirAll(s.Folder, 0o700); err != nil {
 		return err
 	}
@@ -80,9 +80,8 @@ func (s Store) install(code string, data []byte) error {
 		return err
 	}
 	defer os.Remove(f.Name())
-	_, err = f.Write(data)
-	if err := errors.Join(err, f.Sync(), f.Close()); err != nil {
+	if err := cmp.Or(write(f), f.Sync(), f.Close()); err != nil {
 		return err
 	}
-	return os.Rename(f.Name(), filepath.Join(s.Folder, code+extension))
+	return os.Rename(f.Name(), s.pathOf(code))
 }

@@ -1,4 +1,4 @@
-// Package model keeps the language models that OCR needs: those that came with
+// Package model keeps the models for OCR and for speech: those that came with
 // Tesseract, and those downloaded into a folder of Bureau's.
 package model
 
@@ -66,7 +66,7 @@ func (s Store) systemFolders() []string {
 
 // Remove deletes a downloaded model. Its code must be one that [Store.Installed] gave.
 func (s Store) Remove(code string) error {
-	if err := os.Remove(filepath.Join(s.Folder, code+extension)); !errors.Is(err, fs.ErrNotExist) {
+	if err := os.Remove(s.pathOf(code)); !errors.Is(err, fs.ErrNotExist) {
 		return err
 	}
 	return nil

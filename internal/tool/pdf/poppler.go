@@ -1,11 +1,16 @@
 package pdf
 
 import (
+	"bytes"
 	"context"
+	"errors"
+	"io"
 	"math"
+	"os"
 	"strconv"
 	"strings"
 
+	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
 	"github.com/bureauhq/bureau/internal/tool/engine"
 )
@@ -45,4 +50,33 @@ func render(ctx context.Context, r *tool.Run, path string, index, dpi int, ext s
 func (v view) pixels(dpi int) point {
 	side := func(points float64) float64 { return math.Ceil(math.Round(points*1e6) / 1e6 * float64(dpi) / 72) }
 	return point{side(v.size.x), side(v.size.y)}
+}
+
+// EachPage draws each page of a PDF, counted from 1, as a PNG that lasts as long as the call of
+// fn. It does nothing for a file that is no PDF. The tool must declare pdftoppm and qpdf.
+func EachPage(ctx context.Context, r *tool.Run, file op.File, dpi int, fn func(page int, path string) error) (isPDF bool, _ error) {
+	f, err := os.Open(file.Path)
+	if err != nil {
+		return false, err
+	}
+	head, err := io.ReadAll(io.LimitReader(f, 1024))
+	if err := errors.Join(err, f.Close()); err != nil || !bytes.Contains(head, []byte("%PDF-")) {
+		return false, err
+	}
+	d, err := open(ctx, r, file, "")
+	if err != nil {
+		return true, err
+	}
+	for i, p := range d.pages {
+		size := d.view(p).size
+		path, err := render(ctx, r, d.Path, i, max(1, int(min(float64(dpi), 72*math.Sqrt(scanPixels/(size.x*size.y))))), ".png", "-png", "-gray")
+		if err == nil {
+			err = errors.Join(fn(i+1, path), os.Remove(path))
+		}
+		if err != nil {
+			return true, err
+		}
+		r.Progress(float64(i+1) / float64(len(d.pages)))
+	}
+	return true, nil
 }

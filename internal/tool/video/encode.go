@@ -116,6 +116,9 @@ func (t target) sound(src *ffmpeg.Source, keep bool, perChannel int) (args []str
 	return args
 }
 
+// textSubtitles are the codecs of subtitles that are no pictures.
+var textSubtitles = []string{"subrip", "ass", "ssa", "webvtt", "mov_text", "text"}
+
 // usualSound is the bit rate of one channel.
 const usualSound = 64_000
 
@@ -123,7 +126,7 @@ const usualSound = 64_000
 func (t target) rest(r *tool.Run, src *ffmpeg.Source) []string {
 	args := append(t.muxer(), "-c:s", t.subtitles)
 	for _, track := range src.Subtitles {
-		if slices.Contains([]string{"subrip", "ass", "ssa", "webvtt", "mov_text", "text"}, track.Codec) {
+		if slices.Contains(textSubtitles, track.Codec) {
 			args = append(args, "-map", track.Of(0))
 		} else {
 			r.Warnf("Subtitles in the format %s were left out.", track.Codec)
@@ -159,4 +162,27 @@ func (t target) save(ctx context.Context, r *tool.Run, src *ffmpeg.Source, pass 
 	pass.Args = slices.Concat(pass.Args, slices.Concat(options...), t.rest(r, src))
 	made, err := write(ctx, r, pass, src, r.Output(tool.Stem(src.Name)+t.ext()))
 	return made, err
+}
+
+// filtered writes a source with more filters after those that make its picture plain.
+func (s Saving) filtered(ctx context.Context, r *tool.Run, src *ffmpeg.Source, chain string) (Written, error) {
+	t, err := s.target(src)
+	if err != nil {
+		return Written{}, err
+	}
+	picture := []string{"-map", src.Video.Of(0), "-vf", filters(r, src, sizeOf(src)) + "," + chain + "," + evenSides}
+	return t.save(ctx, r, src, src.Whole(), picture, t.picture(0), t.sound(src, true, usualSound))
+}
+
+// evenSides is the filter that cuts off a last odd row and column.
+const evenSides = `pad=max(iw\,2):max(ih\,2),crop=trunc(iw/2)*2:trunc(ih/2)*2:0:0`
+
+// copied returns the options that keep a source's picture as it is, or that encode it
+// where the format cannot hold it.
+func (t *target) copied(r *tool.Run, src *ffmpeg.Source, asked Saving) []string {
+	if asked.Codec != "" || asked.Quality > 0 || !slices.Contains(t.codecs, src.Video.Codec) {
+		return t.scaled(r, src, sizeOf(src))
+	}
+	t.Codec = src.Video.Codec
+	return []string{"-map", src.Video.Of(0), "-c:v", "copy"}
 }

@@ -17,7 +17,10 @@ import (
 
 // Tools lists the video tools.
 func Tools() []*op.Operation {
-	tools := []*op.Operation{infoTool(), convertTool(), compressTool(), resizeTool(), trimTool(), mergeTool(), thumbnailTool(), gifTool()}
+	tools := []*op.Operation{
+		infoTool(), convertTool(), compressTool(), resizeTool(), trimTool(), mergeTool(), thumbnailTool(), gifTool(),
+		cropTool(), rotateTool(), speedTool(), watermarkTool(), setAudioTool(), subtitlesTool(), framesTool(),
+	}
 	for _, o := range tools {
 		o.Needs(ffmpeg.Engines()...)
 	}

@@ -48,7 +48,8 @@ func (h *handler) own(r *http.Request) (json.RawMessage, *fault.Error) {
 		return nil, failure
 	}
 	declarations := []op.Declaration{}
-	for _, o := range catalog.Own() {
+	added := slices.DeleteFunc(slices.Clone(catalog.Declared()), func(o *op.Operation) bool { return o.Tool == nil || o.Tool.Manifest == nil })
+	for _, o := range append(catalog.Own(), added...) {
 		declarations = append(declarations, o.Declaration())
 	}
 	return schema.Marshal(declarations), nil

@@ -6,6 +6,7 @@ import (
 	"context"
 	"crypto/rand"
 	"encoding/json"
+	"errors"
 	"io"
 	"maps"
 	"net/http"
@@ -40,6 +41,8 @@ type Request struct {
 	Await bool
 	// Progress, if not nil, is told of an awaited job about once a second.
 	Progress func(Job)
+	// AwaitApproval makes a call that is held back last until a person has decided.
+	AwaitApproval bool
 }
 
 // Do makes a call. When an awaited job fails, Do returns both its error and a
@@ -56,6 +59,18 @@ func (c *Client) Do(ctx context.Context, r Request) (*Response, error) {
 		defer release()
 		r.Body = body
 	}
+	response, err := c.dispatch(ctx, r)
+	if held := fault.From(err); r.AwaitApproval && errors.Is(err, fault.ApprovalRequired) {
+		if err := c.WaitForApproval(ctx, held.ApprovalID, nil); err != nil {
+			return nil, err
+		}
+		return c.dispatch(ctx, r) // its key now gives the result
+	}
+	return response, err
+}
+
+// dispatch makes a call that has its key, and whose Body, if any, is rereadable.
+func (c *Client) dispatch(ctx context.Context, r Request) (*Response, error) {
 	if r.Await {
 		return c.await(ctx, r)
 	}

@@ -31,6 +31,9 @@ func TestEveryToolSurvivesBadFiles(t *testing.T) {
 			if err := json.Unmarshal([]byte(o.Example), &params); err != nil {
 				t.Fatal(err)
 			}
+			if params["input"] == nil {
+				return // it reads no file
+			}
 			ext := path.Ext(params["input"].([]any)[0].(string))
 			// Times and sizes that the small file does not have would be refused before it is read.
 			for name, value := range map[string]any{"start": 0.1, "at": 0.1, "target_bytes": 3000} {

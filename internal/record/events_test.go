@@ -24,6 +24,7 @@ func TestWebhooksOfferWhatRecordsEmit(t *testing.T) {
 		if kind == "tickets" {
 			c.Do("tickets.reply", `{"id":%q,"body":"A"}`, id)
 			c.Do("tickets.note", `{"id":%q,"body":"A"}`, id)
+			c.Do("tickets.receive", `{"from":"ana@example.com","subject":"A","body":"A"}`)
 		}
 		for _, verb := range []string{"delete", "restore", "purge"} {
 			c.Do(kind+"."+verb, `{"id":%q}`, id)

@@ -26,6 +26,8 @@ const (
 	Reference FieldType = "reference"
 	Account   FieldType = "account"
 	File      FieldType = "file"
+	// Object is the type of some built-in fields. No field can be defined with it.
+	Object FieldType = "object"
 )
 
 // A fieldType is all that the engine knows of a type: the schema of one value.
@@ -101,7 +103,10 @@ func typeOf(value *schema.Field) FieldType {
 			return t.name
 		}
 	}
-	return FieldType(value.Type) // an object, such as an invoice's line
+	if value.Type == schema.String {
+		return Text // of a format that only built-in kinds have, such as an exact decimal
+	}
+	return Object // such as an invoice's line
 }
 
 // A FieldInfo describes any field of any kind, built in or defined.
@@ -110,6 +115,13 @@ type FieldInfo struct {
 	FieldSpec
 	Path     string `json:"path" doc:"How filters, sorts and errors name it."`
 	ReadOnly bool   `json:"read_only,omitempty"`
+}
+
+// Describe implements [schema.Describer]. Its type may also be that of a built-in object.
+func (FieldInfo) Describe() *schema.Field {
+	type plain FieldInfo
+	info := schema.For[plain]()
+	return info.WithEnum("type", append(FieldType("").Describe().Enum, string(Object)))
 }
 
 // Describe returns the fields that hold the kind's data, the built-in ones first.

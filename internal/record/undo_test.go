@@ -118,7 +118,7 @@ func TestUndoOfALargeImport(t *testing.T) {
 		preview := c.Do("requests.undo", `{"id":%q,"dry_run":true}`, imported.RequestID)
 		live(rows + 1)
 
-		undone := undo(c, imported).Want("result.info.deleted", "1100", "result.info", preview.Get("result.info"))
+		undone := undo(c, imported).Want("result.info.deleted", "1100", "result.info", strings.Replace(preview.Get("result.info"), `"dry_run":true`, `"dry_run":false`, 1))
 		c.Do("contacts.list", `{}`).Want("*.name", "Old")
 		undo(c, undone).Want("result.info.restored", "1100")
 		live(rows + 1)

@@ -5,6 +5,7 @@ import (
 	"slices"
 	"strings"
 
+	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
 
 	"github.com/bureauhq/bureau/internal/lib/nouns"
@@ -189,11 +190,19 @@ func respell(word string, known wordSet, among []*op.Operation) []string {
 	best := ""
 	for other := range known {
 		slip := schema.IsSlip(word, other) || schema.IsSlip(word+"s", other+"s") || schema.IsSlip(word, other+"s")
-		if slip && other[0] == word[0] && len(word)+len(other) > 8 && (best == "" || other < best) {
+		if slip && other[0] == word[0] && len(word)+len(other) > 8 && (best == "" || nearer(word, other, best)) {
 			best = other
 		}
 	}
 	return []string{cmp.Or(best, word)}
+}
+
+// nearer reports whether a is nearer to a word than b is: by its spelling, and then by how it begins.
+func nearer(word, a, b string) bool {
+	return cmp.Or(
+		cmp.Compare(levenshtein.ComputeDistance(word, a), levenshtein.ComputeDistance(word, b)),
+		cmp.Compare(strings.Index(b, word), strings.Index(a, word)), cmp.Compare(a, b),
+	) < 0
 }
 
 // mentions reports whether prose has a word, in the singular or the plural.

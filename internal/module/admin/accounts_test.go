@@ -15,6 +15,9 @@ func TestOnlyAdminsAdminister(t *testing.T) {
 	ana := s.SetUp("ana")
 	member, agent, admin := ana.Person("ben", op.Member), ana.Member(op.Agent), ana.Person("cy", op.Admin)
 	for _, o := range s.Catalog.All() {
+		if !o.Offered(op.REST) {
+			continue
+		}
 		if o.Access >= op.Admins {
 			member.Fail(fault.Forbidden, o.ID, `{}`)
 			agent.Fail(fault.Forbidden, o.ID, `{}`)

@@ -76,7 +76,7 @@ func (scopeName) Describe() *schema.Field { return choice(append(op.Scopes(), al
 
 type tokenInput struct {
 	Name    string      `json:"name" is:"required,max=100" doc:"What the token is for."`
-	Scopes  []scopeName `json:"scopes" is:"required,max=50" doc:"What it may do. all means every scope but settings:admin."`
+	Scopes  []scopeName `json:"scopes" is:"required,max=50" doc:"What it may do. all means every scope but schema:write and settings:admin."`
 	Account string      `json:"account" is:"max=100" doc:"The id or username of its account. By default the agent with the token's name, which is made if need be."`
 	op.Patterns
 	op.Supervision

@@ -44,12 +44,27 @@ type office struct {
 	*testing.T
 	town
 	owner apptest.Client
+	// Catalog is the workspace's, with a kind of its own.
+	Catalog *op.Catalog
 	// real maps what an example says to what stands for it here.
 	real map[string]string
 }
 
 func (w town) office(t *testing.T) *office {
-	return &office{T: t, town: w, owner: w.For(t).System().Elsewhere(), real: map[string]string{}}
+	owner := w.newOwner(t)
+	catalog, failure := w.CatalogOf(t.Context(), owner.Origin)
+	if failure != nil {
+		t.Fatal(failure)
+	}
+	return &office{T: t, town: w, owner: owner, Catalog: catalog, real: map[string]string{}}
+}
+
+// newOwner returns that of a new workspace, which has defined one kind.
+func (w town) newOwner(t *testing.T) apptest.Client {
+	owner := w.For(t).System().Elsewhere()
+	owner.Do("kinds.create", `{"name":"sites","fields":[{"name":"name","type":"text","indexed":true},{"name":"tags","type":"text","many":true},
+		{"name":"company_id","type":"reference","refers_to":"companies"}]}`)
+	return owner
 }
 
 // planted is a word that stands beside every marker, for searches to find.

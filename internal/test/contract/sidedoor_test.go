@@ -2,15 +2,14 @@ package contract
 
 import (
 	"encoding/json"
-	"maps"
 	"slices"
 	"strings"
 	"testing"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
 	"github.com/bureauhq/bureau/internal/op"
+	engine "github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/store/db"
 	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 )
 
@@ -23,7 +22,10 @@ type probe struct {
 // TestNoSideDoors plants a marker in each kind of record and in files, and looks
 // for it in all that can be got by a token which may not get that kind.
 func TestNoSideDoors(t *testing.T) {
-	f := newTown(t, dbtest.New(t, db.SQLite)).office(t)
+	dbtest.Each(t, func(t *testing.T, database string) { noSideDoors(t, newTown(t, database).office(t)) })
+}
+
+func noSideDoors(t *testing.T, f *office) {
 	probes := f.plant()
 	everything := f.look(f.owner, probes)
 	for _, get := range f.Catalog.All() {
@@ -59,7 +61,7 @@ func (f *office) plant() (probes []probe) {
 		probes = append(probes, probe{f.Catalog.ByID(id), args})
 	}
 	for _, o := range f.Catalog.All() {
-		if o.Kind != op.KindTool && o.Access == op.Members && o.Module != op.Webhooks {
+		if o.Kind != op.KindTool && o.Access == op.Members && o.Module != op.Webhooks && o.Offered(op.REST) {
 			probes = append(probes, probe{o, f.example(o)})
 		}
 	}
@@ -85,6 +87,15 @@ func (f *office) plant() (probes []probe) {
 			add("files.list", `{"record_id":"%"}`, record)
 			add(group+".list", `{"query":"%"}`, planted)
 			add(group+".export", `{"format":"jsonl"}`, "")
+			for _, field := range o.Output.Fields {
+				if path, isReference := strings.CutSuffix(field.Name, "_id"); isReference && isKind(f.Catalog, field.RefersTo) {
+					title := engine.OfCatalog(f.Catalog).Kind(field.RefersTo).Title
+					add(group+".list", `{"expand":["%"]}`, path)
+					add(group+".export", `{"expand":["%"]}`, path)
+					add(group+".aggregate", `{"group_by":["%"]}`, field.Name)
+					add(group+".aggregate", `{"group_by":["%"]}`, path+"."+title)
+				}
+			}
 			if f.Catalog.ByID(group+".update") != nil {
 				add(group+".update", `{"id":"%","tags":["seen"]}`, record)
 				add("batch.run", `{"steps":[{"operation":"`+group+`.update","arguments":{"id":"%","tags":["seen"]}}]}`, record)
@@ -94,6 +105,7 @@ func (f *office) plant() (probes []probe) {
 	f.owner.Do("contacts.update", `{"id":%q,"company_id":%q}`, contact, f.real["companies"])
 	f.owner.Do("deals.update", `{"id":%q,"company_id":%q,"contact_id":%q}`, f.real["deals"], f.real["companies"], contact)
 	f.owner.Do("tickets.update", `{"id":%q,"contact_id":%q}`, f.real["tickets"], contact)
+	f.owner.Do("sites.update", `{"id":%q,"company_id":%q}`, f.real["sites"], f.real["companies"])
 	add("contacts.upsert", `{"email":"%"}`, "ana@example.com")
 	add("companies.upsert", `{"domain":"%"}`, "acme.example")
 	add("records.search", `{"query":"%"}`, planted)
@@ -120,14 +132,10 @@ func (f *office) look(c apptest.Client, probes []probe) map[string][]string {
 	}
 	found := map[string][]string{}
 	for _, p := range probes {
-		if !slices.Contains(permitted, p.o) {
+		if !slices.ContainsFunc(permitted, func(o *op.Operation) bool { return o.ID == p.o.ID }) {
 			continue // the pipeline refuses it before it reads anything
 		}
-		args := maps.Clone(p.args)
-		if p.o.Args.Lookup("dry_run") != nil {
-			args["dry_run"] = schema.Marshal(true)
-		}
-		for _, seen := range anyMarker.FindAllString(told(invoke(f.T, c, p.o, args)), -1) {
+		for _, seen := range anyMarker.FindAllString(told(invoke(f.T, c, p.o, withDryRun(p.o, p.args))), -1) {
 			if !slices.Contains(found[seen], p.o.ID) {
 				found[seen] = append(found[seen], p.o.ID)
 			}

@@ -30,13 +30,14 @@ func needsSession(o *op.Operation) bool {
 func TestEveryOperation(t *testing.T) {
 	dbtest.Each(t, func(t *testing.T, location string) {
 		w := newTown(t, location)
-		for _, o := range w.Catalog.All() {
+		for _, o := range w.office(t).Catalog.All() {
 			// All tools reach the database by the same code, so one stands for them there.
 			if needsSession(o) || o.Kind == op.KindTool && w.DB.Dialect() == db.PostgreSQL && o.ID != "table.convert" {
 				continue
 			}
 			t.Run(o.ID, func(t *testing.T) {
 				f := w.office(t)
+				o := f.Catalog.ByID(o.ID)
 				args := f.prepare(o)
 				before := f.contents()
 				f.tryFromElsewhere(o, args)
@@ -45,6 +46,7 @@ func TestEveryOperation(t *testing.T) {
 				}
 				f.tryWithoutScope(o, args)
 				f.tryWithoutModule(o, args)
+				f.trySupervised(o, args)
 				f.runExample(o, args)
 			})
 		}
@@ -54,14 +56,56 @@ func TestEveryOperation(t *testing.T) {
 // contents returns the office's changes so far, and each thing in it as it stands.
 func (f *office) contents() string {
 	all := []byte(gjson.GetBytes(f.owner.Do("audit.list", `{"limit":100}`).Data, `#(type!="request.refused")#.id`).Raw)
+	return string(all) + f.listed("files.list", "jobs.list", "webhooks.list", "custom_fields.list", "deals.stages", "accounts.list", "workspaces.list")
+}
+
+// listed returns every record, and the answers of some more operations.
+func (f *office) listed(more ...string) string {
+	var all []byte
 	for _, o := range f.Catalog.All() {
-		if isKind(f.Catalog, o.Group()) && strings.HasSuffix(o.ID, ".list") || slices.Contains([]string{
-			"files.list", "jobs.list", "webhooks.list", "custom_fields.list", "deals.stages", "accounts.list", "workspaces.list",
-		}, o.ID) {
+		if isKind(f.Catalog, o.Group()) && strings.HasSuffix(o.ID, ".list") || slices.Contains(more, o.ID) {
 			all = append(all, f.owner.Do(o.ID, `{}`).Data...)
 		}
 	}
 	return string(all)
+}
+
+// trySupervised has a write sent by a token that must always ask, and by one whose budget is spent.
+func (f *office) trySupervised(o *op.Operation, args schema.Args) {
+	if o.Kind == op.KindQuery || o.Access == op.Operators || o.Kind == op.KindTool && o.ID != "table.convert" {
+		return
+	}
+	limited := func(settings string) apptest.Client {
+		c := f.owner
+		c.Origin.Token = f.owner.Do("tokens.create", `{"name":"limited","account":%q,"scopes":["all","settings:admin"],%s}`, c.Account, settings).Get("token")
+		return c
+	}
+	asking, spent := limited(`"approve":["*"]`), limited(`"daily_changes":1`)
+	spent.Do("leads.create", `{"name":"The one"}`)
+	others := []string{"files.list", "webhooks.list", "kinds.list", "deals.stages", "accounts.list", "mail.list", "automations.list", "forms.list", "billing.profile"}
+	before := f.listed(others...)
+	result := invoke(f.T, asking, o, args)
+	if after := f.listed(others...); after != before {
+		f.Errorf("without approval it gives %s, and changes\n%s\ninto\n%s", told(result), before, after)
+	}
+	if o.Group() == "approvals" && result.Err == nil {
+		f.Error("a token has decided")
+	}
+	if isKind(f.Catalog, o.Group()) || slices.Contains([]string{"batch.run", "chain.run", "requests.undo", "changes.undo"}, o.ID) {
+		if e := invoke(f.T, spent, o, withDryRun(o, args)).Err; e == nil && !slices.Contains(changesNoRecord, o.ID) {
+			f.Error("a spent budget lets it through")
+		}
+	}
+}
+
+// changesNoRecord lists the writes about records whose examples leave them as they are.
+var changesNoRecord = []string{"chain.run", "invoices.send"}
+
+func withDryRun(o *op.Operation, args schema.Args) schema.Args {
+	if args = maps.Clone(args); o.Args.Lookup("dry_run") != nil {
+		args["dry_run"] = schema.Marshal(true)
+	}
+	return args
 }
 
 // tryFromElsewhere has another workspace's owner send the call. They must learn
@@ -70,7 +114,7 @@ func (f *office) tryFromElsewhere(o *op.Operation, args schema.Args) {
 	if o.ID == "accounts.create" || o.ID == "accounts.add" || o.ID == "tokens.create" && args["account"] == nil {
 		return // it names nothing of this workspace's, and would take the name
 	}
-	stranger := f.owner.Elsewhere()
+	stranger := f.newOwner(f.T)
 	result := invoke(f.T, stranger, o, args)
 	said := string(args.JSON())
 	for _, id := range f.real {

@@ -5,12 +5,14 @@ everything through urllib, however a page or a style sheet spells the address.
 """
 
 import json
+import mimetypes
 import pathlib
 import urllib.parse
 import urllib.request
 from typing import Any, Union
 
 ASSETS: dict[str, str] = json.loads(pathlib.Path(__file__).with_name("assets.json").read_text("utf-8"))
+mimetypes.knownfiles.clear()  # the sandbox cannot read them, and Python knows the usual types itself
 original_open = urllib.request.OpenerDirector.open
 
 

@@ -58,7 +58,7 @@ func (d document) weasyPrint(ctx context.Context, r *tool.Run, assets []op.File)
 		r.Warnf("Styles, fonts or pictures that are not inside the document were left out: %d, starting with '%.100s'. Give such files in 'assets'.", len(said.refused), said.refused[0])
 	}
 	if len(said.unreadable) > 0 {
-		r.Warnf("Pictures that cannot be read were left out: %d.", len(said.unreadable))
+		r.Warnf("Pictures or styles that cannot be read were left out: %d.", len(said.unreadable))
 	}
 	if len(said.ignored) > 0 {
 		r.Warnf("CSS that has no meaning in print, or is not supported, was ignored: %d rules, starting with '%.100s'.", len(said.ignored), said.ignored[0])
@@ -86,7 +86,7 @@ func (l *pageLog) fromEngine(line string) {
 	if rest, ok := strings.CutPrefix(line, "WARNING: Ignored `"); ok {
 		rule, _, _ := strings.Cut(rest, "`")
 		l.ignored = append(l.ignored, rule)
-	} else if strings.HasPrefix(line, "ERROR: Failed to load image") && !strings.Contains(line, "not inside the document") {
+	} else if strings.HasPrefix(line, "ERROR: Failed to load") && !strings.Contains(line, "not inside the document") {
 		l.unreadable = append(l.unreadable, line)
 	}
 }

@@ -124,7 +124,7 @@ func explain(err error) error {
 	} {
 		if name, ok := said(err, lack[1]); ok {
 			return fault.Newf(fault.Unsupported, "This build of FFmpeg lacks the %s %s.", lack[0], name).
-				WithRemediation(engine.FFmpegCure() + " Or ask for another format or codec.")
+				WithRemediation("%s Or ask for another format or codec.", engine.FFmpegCure())
 		}
 	}
 	return err

@@ -108,10 +108,10 @@ func (src *source) explain(err error, enc encoding) error {
 	switch {
 	case enc.format.needsVips() && says(`heifsave.*unsupported|\.(avif|hei[cf]).* is not a known file format`):
 		return fault.Newf(fault.Unsupported, "This build of vips cannot write %s.", enc.format).WithCause(cause).
-			WithRemediation(engine.VipsCure(string(enc.format), true))
+			WithRemediation("%s", engine.VipsCure(string(enc.format), true))
 	case src.format.needsVips() && says(`unsupported codec|no decoding plugin|has not been built in|error while loading plugin`):
 		return fault.Newf(fault.MissingDependency, "This build of vips cannot read %s.", src.format).WithCause(cause).
-			WithRemediation(engine.VipsCure(string(src.format), false))
+			WithRemediation("%s", engine.VipsCure(string(src.format), false))
 	case says(`load|read|VipsJpeg|tiff2vips|webp2vips|not a known file format|invalid input`):
 		return src.damaged(cause)
 	}

@@ -23,7 +23,7 @@ type derived struct {
 	rest      *schema.Field
 
 	output, params string
-	force          bool
+	force, wait    bool
 	timeout        time.Duration
 }
 
@@ -159,6 +159,9 @@ func (d *derived) declareFlags() {
 	}
 	if d.o.Runs() {
 		flags.DurationVar(&d.timeout, "timeout", 0, "Stop the job after this `DURATION`, such as 90s or 10m.")
+	}
+	if d.o.Kind != op.KindQuery && flags.Lookup("wait") == nil { // a field of that name keeps its flag
+		flags.BoolVar(&d.wait, "wait", false, "If it needs a person's approval, wait for the decision.")
 	}
 	if len(d.o.Input.Fields) > len(d.wildcards) {
 		flags.StringVar(&d.params, "params", "", "Arguments as one `JSON` object, @FILE, or @- for standard input.")

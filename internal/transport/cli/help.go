@@ -37,7 +37,7 @@ func areaOf(o *op.Operation) string {
 		return areaTools
 	case o.Module == op.Files || o.Module == op.Tools || group == "jobs" || group == "tools":
 		return areaFiles
-	case group == "records" || group == "batch" || group == "requests":
+	case slices.Contains([]string{"records", "batch", "chain", "changes", "requests"}, group):
 		return areaAcross
 	case group == "operations":
 		return areaProgram

@@ -41,7 +41,7 @@ func (d *derived) run(ctx context.Context, positional []string) error {
 	if d.o.Output == nil {
 		return d.runStream(ctx, invoker, call)
 	}
-	result := invoker.Invoke(ctx, call)
+	result := d.invoke(ctx, invoker, call)
 	if sending.clear(); result.Err != nil {
 		return result.Err
 	}
@@ -137,7 +137,7 @@ func (d *derived) runJob(ctx context.Context, invoker op.Invoker, call op.Call, 
 	if meter != nil {
 		call.Progress, call.Transfer = meter.job, meter.show
 	}
-	result := invoker.Invoke(ctx, call)
+	result := d.invoke(ctx, invoker, call)
 	meter.clear()
 	if result.Err != nil && (result.Data == nil || delivery == nil || ctx.Err() != nil) {
 		return result.Err

@@ -16,7 +16,8 @@ func agentsArea() area {
 		items: map[string]itemHook{"accounts.get": (*visit).supervise},
 		forms: map[string]formHook{"changes.undo": (*visit).undoSinceForm, "tokens.create": askFirstForm},
 		offers: map[string]offerHook{
-			"accounts.resume": isPaused,
+			"accounts.resume":              isPaused,
+			"accounts.reset_second_factor": func(_ *visit, account object) bool { return account.text("kind") == "person" },
 			"accounts.pause": func(v *visit, account object) bool {
 				return !isPaused(v, account) && account.text("id") != v.who.AccountID
 			},

@@ -92,7 +92,7 @@ func derivedArea() area {
 func hooks[T any](v *visit, o *op.Operation, of func(area) map[string]T) (found []T) {
 	_, verb, _ := strings.Cut(o.ID, ".")
 	keys := []string{"*." + verb, o.ID}
-	if o.Module == op.Custom {
+	if o.Module == op.Custom && v.groups.named(o.Group()).isKind() {
 		keys = keys[:1]
 	}
 	for _, key := range keys {

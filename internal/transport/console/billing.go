@@ -82,6 +82,7 @@ func (v *visit) linesForm(d *draft) {
 		f.Doc, f.Items = "Prices are in whole units, before tax.", f.Items.Clone()
 		f.Items.Fields = slices.DeleteFunc(slices.Clone(f.Items.Fields), func(part *schema.Field) bool { return part.Name == "net_cents" })
 	})
+	d.form.Adjust = func(part *control.Control) { part.Label = strings.Replace(part.Label, " percent", " %", 1) }
 	c.Class, d.live = "lines", address("-/totals", v.pinned(values("kind", d.o.Group())))
 	d.folded = []string{"buyer_tax_id", "buyer_reference", "zero_tax_reason", "external_id", "quote_id"}
 }

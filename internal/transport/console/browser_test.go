@@ -21,6 +21,7 @@ import (
 	"github.com/bureauhq/bureau/internal/app/apptest"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
@@ -36,7 +37,7 @@ func openBrowser(t *testing.T) browser {
 		chromedp.ExecPath(testenv.Program(t, "chromium")), chromedp.WindowSize(1280, 900), chromedp.DisableGPU,
 		chromedp.Flag("disable-quic", true), chromedp.Flag("disable-component-update", true), chromedp.Flag("no-sandbox", os.Geteuid() == 0),
 	)
-	ctx, cancel := context.WithTimeout(t.Context(), 90*time.Second)
+	ctx, cancel := context.WithCancel(t.Context())
 	ctx, stop := chromedp.NewExecAllocator(ctx, options...)
 	ctx, _ = chromedp.NewContext(ctx)
 	messages, heard := chromedp.Console(ctx), make(chan struct{})
@@ -56,12 +57,20 @@ func openBrowser(t *testing.T) browser {
 		stop()
 		<-heard
 	})
+	if err := chromedp.Do(ctx); err != nil { // the browser lives as long as the context of its first step
+		t.Fatal(err)
+	}
 	return browser{t, ctx}
 }
 
+// stepTimeout ends the wait for what will never come.
+const stepTimeout = time.Minute
+
 func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if err := chromedp.Do(b.ctx, steps...); err != nil {
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
+	defer cancel()
+	if err := chromedp.Do(ctx, steps...); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -69,7 +78,9 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 // leave does what leads to another page, and waits until that has loaded.
 func (b browser) leave(step chromedp.Action[chromedp.Void]) {
 	b.t.Helper()
-	if _, err := chromedp.RunResponse(b.ctx, step); err != nil {
+	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
+	defer cancel()
+	if _, err := chromedp.RunResponse(ctx, step); err != nil {
 		b.t.Fatal(err)
 	}
 }
@@ -78,6 +89,21 @@ func (b browser) leave(step chromedp.Action[chromedp.Void]) {
 func (b browser) press(text string) {
 	b.t.Helper()
 	b.leave(chromedp.Click(fmt.Sprintf(`(//a[normalize-space()=%q or strong[normalize-space()=%[1]q]]|//button[normalize-space()=%[1]q])[1]`, text)))
+}
+
+// click presses the link or button with the text, where that stays on the page.
+func (b browser) click(text string) {
+	b.t.Helper()
+	b.do(chromedp.Click(fmt.Sprintf(`(//main//a[normalize-space()=%q]|//button[normalize-space()=%[1]q]|//summary[normalize-space()=%[1]q])[1]`, text)))
+}
+
+// drop lets go of files, each a name and its content, over an element.
+func drop(selector string, files ...string) chromedp.Action[chromedp.Void] {
+	return chromedp.Evaluate[chromedp.Void](fmt.Sprintf(`{
+		const dataTransfer = new DataTransfer(), files = %s;
+		for (let i = 0; i < files.length; i += 2) dataTransfer.items.add(new File([files[i + 1]], files[i]));
+		document.querySelector(%q).dispatchEvent(new DragEvent("drop", {dataTransfer, bubbles: true, cancelable: true}));
+	}`, schema.Marshal(files), selector))
 }
 
 func field(name string) chromedp.CSS { return chromedp.CSS(fmt.Sprintf(`main [name=%q]`, name)) }
@@ -182,8 +208,8 @@ func TestAFirstVisitInChromium(t *testing.T) {
 	b.leave(chromedp.KeyEvent(kb.Enter))
 	b.see(".before", "bo@example.com")
 	b.see(".after", "wrong@example.com")
-	b.press("Undo")
-	b.press("Undo request")
+	b.click("Undo")
+	b.leave(chromedp.Click(chromedp.CSS("dialog .row > button")))
 	b.do(chromedp.WaitNotPresent(chromedp.CSS("[data-events]")))
 	clerk.Do("contacts.get", `{"id":%q}`, id).Want("email", "bo@example.com")
 }
@@ -220,11 +246,7 @@ func TestScriptsAndConsentInChromium(t *testing.T) {
 	b.see("[role=alert]", "cancelled")
 
 	b.press("Files")
-	b.leave(chromedp.Evaluate[chromedp.Void](`{
-		const dataTransfer = new DataTransfer();
-		dataTransfer.items.add(new File(["hello"], "dropped.txt"));
-		document.querySelector(".drop").dispatchEvent(new DragEvent("drop", {dataTransfer}));
-	}`))
+	b.leave(drop(".drop", "dropped.txt", "hello"))
 	b.see("table", "dropped.txt")
 
 	deal := ana.Do("deals.create", `{"name":"Renewal"}`).ID()

@@ -86,7 +86,7 @@ func (v *visit) cellOf(f *schema.Field, in object) *cell {
 // dueCell marks a day that has passed while its record is unfinished.
 func (v *visit) dueCell(f *schema.Field, in object) *cell {
 	c := v.valueCell(f, in.at(f.Name))
-	if day, _, _ := strings.Cut(c.Detail, "T"); day < time.Now().In(v.zone).Format(time.DateOnly) && !slices.Contains(finished, in.text("status")) {
+	if day, _, _ := strings.Cut(c.Detail, "T"); day < time.Now().In(v.zone).Format(time.DateOnly) && !slices.Contains(finished, in.text("status")) && in.text("status") != "draft" {
 		c.Tone = "bad"
 	}
 	return c

@@ -52,7 +52,7 @@ func TestAnEditSendsOnlyWhatWasChanged(t *testing.T) {
 
 func TestAmountsAreTypedInWholeUnits(t *testing.T) {
 	_, ana, v := start(t)
-	v.open(do+"deals.create").form(do).send("name", "Fine", "amount_cents", "1.005").want(http.StatusUnprocessableEntity, "whole number")
+	v.open(do+"deals.create").form(do).send("name", "Fine", "amount_cents", "1.005").want(http.StatusUnprocessableEntity, "at most 2 decimals in USD")
 	deal := v.open(do+"deals.create").form(do).send("name", "Renewal", "amount_cents", "1250.5").want(http.StatusOK, "1,250.50 USD")
 	deal = deal.follow("Edit").form(do).send("amount_cents", "1300").want(http.StatusOK, "1,300 USD")
 	deal.follow("Edit").form(do).send("currency", "jpy").want(http.StatusOK, "1,300 JPY")
@@ -67,11 +67,11 @@ func TestAmountsAreStoredInISO4217MinorUnits(t *testing.T) {
 	}
 }
 
-func TestAFilterOnAnAmountNamesItsUnit(t *testing.T) {
+func TestAFilterOnAnAmountIsInWholeUnitsOfOneCurrency(t *testing.T) {
 	_, ana, v := start(t)
 	ana.Do("deals.create", `{"name":"Renewal","amount_cents":1999}`)
-	v.open("/console/deals").want(http.StatusOK, "Amount in minor units (cents)")
-	v.open("/console/deals?where=amount_cents&is=eq&value=1999").want(http.StatusOK, "Renewal", "Amount in minor units (cents) is 1999")
+	ana.Do("deals.create", `{"name":"Tokyo","amount_cents":1999,"currency":"JPY"}`)
+	v.open("/console/deals?where=amount_cents&is=eq&value=19.99").want(http.StatusOK, "Renewal", "Amount is 19.99 USD", "1 in all")
 }
 
 func TestACustomFieldHasNoUnit(t *testing.T) {
@@ -93,7 +93,7 @@ func TestListsAreSearchedFilteredAndPaged(t *testing.T) {
 	v.open("/console/contacts?query=oslo").want(http.StatusOK, "Bo Oslo", "1 in all")
 	lima := v.open("/console/contacts?limit=1&query=&where=city&is=eq&value=Lima").want(http.StatusOK, "Cy Lima", "2 in all")
 	lima.follow("Next page").want(http.StatusOK, "Ada Lima").follow("City is Lima ×").want(http.StatusOK, "3 in all")
-	lima.follow("Name").want(http.StatusOK, "Ada Lima")
+	v.open(lima.path+"&sort=name").want(http.StatusOK, "Ada Lima")
 	v.open("/console/contacts?filter=cty:eq:Lima").want(http.StatusUnprocessableEntity, "validation_failed", "city")
 	if export := lima.follow("Export").form(do).send().text(); !strings.Contains(export, "Ada Lima") || strings.Contains(export, "Oslo") {
 		t.Errorf("the export is not the list as filtered: %s", export)

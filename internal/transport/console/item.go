@@ -40,7 +40,10 @@ func (v *visit) item() *fault.Error {
 		return failure
 	}
 	body := &itemPage{group: g, item: item, Cards: v.ownLists(g, id)}
-	p := page{Title: v.titleOf(g, item), Section: g.Name, Up: &link{Text: g.title(), Href: g.address()}, Actions: v.itemActions(g, item), Body: body}
+	p := page{Title: v.titleOf(g, item), Section: g.Name, Actions: v.itemActions(g, item), Body: body}
+	if g.list != nil && v.may(g.list.ID) {
+		p.Up = &link{Text: g.title(), Href: g.address()}
+	}
 	v.describeItem(body)
 	switch {
 	case item.has("deleted_at"):

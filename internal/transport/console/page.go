@@ -40,6 +40,14 @@ type page struct {
 	Failures []*failure
 }
 
+// Failure is for a body that shows why the page has failed. It is nil if it has not.
+func (p page) Failure() *failure {
+	if p.Failed == nil {
+		return nil
+	}
+	return explain(p.Failed)
+}
+
 // A link is an entry of a menu, a tab or a button.
 type link struct {
 	Text, Href, Icon string

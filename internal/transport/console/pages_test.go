@@ -41,37 +41,46 @@ func fill(c apptest.Client) {
 	c.Do("contacts.import", `{"input":%q,"dry_run":true}`, table)
 	c.Do("tokens.create", `{"name":%q,"account":"ana","scopes":["all"]}`, markup)
 	c.Do("webhooks.create", `{"url":"https://hooks.example.com/?%%3Cscript%%3E","events":["lead.purged"],"description":%q}`, markup)
+	c.Do("kinds.create", `{"name":"posts","about":%q,"publishing":true,"fields":[{"name":"title","type":"text","about":%[1]q}]}`, markup)
+	c.Do("posts.publish", `{"id":%q}`, c.Do("posts.create", `{"title":%q}`, markup).ID())
+	c.Do("forms.create", `{"name":%q,"kind":"leads","fields":["name"],"fixed":{"notes":%[1]q}}`, markup)
+	c.Do("billing.set_profile", `{"name":%q,"address":"1 Rue X","city":"Paris","country":"FR"}`, markup)
+	c.Do("invoices.issue", `{"id":%q}`, c.Do("invoices.create", `{"company_id":%q,"lines":[{"description":%q,"unit_price":"1"}]}`, company, markup).ID())
+	automation := c.Do("automations.create", `{"name":%q,"steps":[{"operation":"tasks.create","arguments":{"title":%[1]q}}]}`, markup).ID()
+	c.Do("automations.get_run", `{"id":%q,"wait_seconds":60}`, c.Do("automations.run", `{"id":%q}`, automation).ID())
+	c.Agent("clerk", `"approve":["*.update"]`).Held("companies.update", `{"id":%q,"city":%q}`, company, markup)
 	c.Fail(fault.ValidationFailed, "contacts.create", `{%q:1}`, markup)
 }
 
 var (
-	anID     = regexp.MustCompile(`_[0-9a-z]{26}`)
-	aSorting = regexp.MustCompile(`[?&](sort|cursor)=`)
+	anID      = regexp.MustCompile(`_[0-9a-z]{26}`)
+	aDownload = regexp.MustCompile(`/(content|refused|document)$`)
+	aSorting  = regexp.MustCompile(`[?&](sort|cursor)=`)
 )
 
 // crawl opens every page that links lead to, and checks each. Of the forms that
 // differ only in an id, it opens one.
 func crawl(v *visitor, paths ...string) (pages []*document) {
-	seen := map[string]bool{}
+	seen, from := map[string]bool{}, map[string]string{}
 	for ; len(paths) > 0; paths = paths[1:] {
 		path, _, _ := strings.Cut(paths[0], "#")
 		key := path
 		if strings.Contains(path, "?") {
 			key = anID.ReplaceAllString(path, "")
 		}
-		if seen[key] || !strings.HasPrefix(path, "/console/") || strings.HasSuffix(path, "/content") || len(aSorting.FindAllString(path, 2)) > 1 {
+		if seen[key] || !strings.HasPrefix(path, "/console/") || aDownload.MatchString(path) || len(aSorting.FindAllString(path, 2)) > 1 {
 			continue
 		}
 		seen[key] = true
 		d := v.open(path)
 		if pages = append(pages, d); d.status != http.StatusOK {
-			v.t.Errorf("%s: a link leads to %d: %s", path, d.status, d.text())
+			v.t.Errorf("%s: a link on %s leads to %d", path, from[paths[0]], d.status)
 			continue
 		}
 		check(d)
 		for _, a := range elements(d.root, "a") {
 			if href := attr(a, "href"); !aSorting.MatchString(path) {
-				paths = append(paths, href)
+				paths, from[href] = append(paths, href), path
 			}
 		}
 	}
@@ -113,6 +122,7 @@ func TestUsersTextStaysTextOnEveryPage(t *testing.T) {
 	for _, want := range []string{
 		"/console/contacts/con", "/console/companies", "/console/deals/board", "/console/tickets/", "/console/files/file", "/console/jobs/job",
 		"/console/requests/req", "/console/audit", "/console/tokens", "/console/search", "/console/do/contacts.update", "/console/custom_fields",
+		"/console/posts/", "/console/kinds/posts", "/console/forms/", "/console/invoices/inv", "/console/automations/", "/console/approvals",
 	} {
 		if !slices.ContainsFunc(pages, func(d *document) bool {
 			return strings.HasPrefix(d.path, want) && strings.Contains(d.text(), "<script>")

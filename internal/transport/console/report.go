@@ -154,7 +154,7 @@ func (v *visit) aggregate(g *group, query url.Values) (card, *table) {
 			cells = append(cells, textCell(names[len(names)-1]))
 		}
 		value := as[float64](r.Values[measure.key])
-		shown := humanize.CommafWithDigits(value, 2)
+		shown := humanize.Commaf(math.Round(value*100) / 100)
 		if measure.field.Format == schema.Money {
 			shown = control.Money(int64(math.Round(value)), r.currency(v.currency))
 		}

@@ -79,7 +79,7 @@ func (v *visit) dueFilters(f *schema.Field, when string, now time.Time) []string
 }
 
 // finished are the statuses and stages in which nothing is due any longer.
-var finished = []string{"done", "cancelled", "won", "lost", "resolved", "closed", "paid", "void"}
+var finished = []string{"done", "cancelled", "won", "lost", "resolved", "closed", "paid", "void", "credited"}
 
 // unfinished returns the filters that leave out a kind's finished records.
 func (v *visit) unfinished(g *group) (filters []string) {

@@ -23,7 +23,8 @@ func TestTheSettingsAreChangedThroughTheirForms(t *testing.T) {
 	ana.Do("accounts.get", `{"id":"bo"}`).Want("deny.*", "", "operator", "false")
 
 	fields := settings.follow("Custom fields").follow("New custom field").form(do).send("kind", "deals", "name", "tier", "type", "choice", "choices", "gold")
-	fields.follow("Edit").form(do).send("choices", "gold\nsilver").want(http.StatusOK, "gold silver")
+	choices := fields.follow("Edit").form(do)
+	choices.send("choices."+choices.values["choices"][1]+".name", "silver").want(http.StatusOK, "gold silver")
 
 	secret := settings.follow("Webhooks").follow("New webhook").form(do).send("url", "https://hooks.example.com/in", "events", "lead.purged")
 	secret.want(http.StatusOK, "whsec_").follow("Done").follow("https://hooks.example.com/in").follow("Edit").form(do).send("enabled", "false")

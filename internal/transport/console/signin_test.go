@@ -33,7 +33,7 @@ func TestAPersonIsToldOfABadAuthorizationRequestInAPage(t *testing.T) {
 	s, _, v := start(t)
 	good, browser := authorization(t, s, "https://app.example.com/back"), http.Header{"Accept": {"text/html,*/*"}}
 	v.request(http.MethodGet, strings.Replace(good, "cli_", "cli_x", 1), browser, nil).want(http.StatusBadRequest, "That did not work", "add it again")
-	v.request(http.MethodGet, strings.Replace(good, "S256", "plain", 1), browser, nil).want(http.StatusBadRequest, "That did not work", "code_challenge_method")
+	v.request(http.MethodGet, strings.Replace(good, "S256", "plain", 1), browser, nil).want(http.StatusBadRequest, "That did not work", "Code challenge method")
 }
 
 func TestAnOperatorRestoresTheLastWorkspace(t *testing.T) {

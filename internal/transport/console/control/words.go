@@ -19,8 +19,8 @@ var spellings = map[string]string{
 
 // Label turns a field's name into words: Postal code, or Company for company_id.
 func Label(name string) string {
-	if name == "external_id" {
-		return "External ID"
+	if whole := wholeLabels[name]; whole != "" {
+		return whole
 	}
 	if stem, ok := strings.CutSuffix(name, "_ids"); ok {
 		name = stem + "s"
@@ -37,6 +37,9 @@ func Label(name string) string {
 	}
 	return Capitalize(strings.Join(words, " "))
 }
+
+// wholeLabels are for the names that would mean something else without their ending.
+var wholeLabels = map[string]string{"external_id": "External ID", "tax_id": "Tax ID", "buyer_tax_id": "Buyer's tax ID", "publish_at": "Publish at"}
 
 // Capitalize returns a text with its first letter in upper case.
 func Capitalize(text string) string {

@@ -206,7 +206,7 @@ func (s step) on(now *Record, policy policy, at int64) (next *Record, edited []s
 				next.values[c.at] = s.to.values[c.at]
 			}
 		case changed && now.values[c.at] == s.to.values[c.at]:
-		case changed || s.deletes() || policy == untouched:
+		case changed || s.to == nil || policy == untouched:
 			edited = append(edited, c.path)
 		}
 	}

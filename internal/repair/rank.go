@@ -5,7 +5,6 @@ import (
 	"slices"
 	"strings"
 
-	"github.com/agnivade/levenshtein"
 	"github.com/tidwall/gjson"
 
 	"github.com/bureauhq/bureau/internal/lib/nouns"
@@ -189,7 +188,7 @@ func respell(word string, known wordSet, among []*op.Operation) []string {
 	}
 	best := ""
 	for other := range known {
-		slip := schema.IsSlip(word, other) || schema.IsSlip(word+"s", other+"s") || schema.IsSlip(word, other+"s")
+		slip := schema.IsSlip(word, other) || schema.IsSlip(word+"s", other+"s") || schema.IsSlip(word, other+"s") || schema.IsSlip(word+"s", other)
 		if slip && other[0] == word[0] && len(word)+len(other) > 8 && (best == "" || nearer(word, other, best)) {
 			best = other
 		}
@@ -197,12 +196,12 @@ func respell(word string, known wordSet, among []*op.Operation) []string {
 	return []string{cmp.Or(best, word)}
 }
 
-// nearer reports whether a is nearer to a word than b is: by its spelling, and then by how it begins.
+// nearer reports whether a word is more likely a slip for a than for b. One that was cut short is the likeliest.
 func nearer(word, a, b string) bool {
-	return cmp.Or(
-		cmp.Compare(levenshtein.ComputeDistance(word, a), levenshtein.ComputeDistance(word, b)),
-		cmp.Compare(strings.Index(b, word), strings.Index(a, word)), cmp.Compare(a, b),
-	) < 0
+	if cut := strings.HasPrefix(a, word); cut != strings.HasPrefix(b, word) {
+		return cut
+	}
+	return a < b
 }
 
 // mentions reports whether prose has a word, in the singular or the plural.

@@ -63,7 +63,7 @@ func (c Client) Fail(code fault.Code, operation, format string, args ...any) *fa
 		t.Fatalf("%s: got %.600s, want %s", operation, result.Data, code)
 	case result.Err.Code != code:
 		t.Fatalf("%s: got %v (cause: %v), want %s", operation, result.Err, result.Err.Unwrap(), code)
-	case !slices.Contains(c.operation(operation).Codes(), code):
+	case c.operation(operation) != nil && !slices.Contains(c.operation(operation).Codes(), code):
 		t.Errorf("%s gives %s and does not document it", operation, code)
 	}
 	return result.Err

@@ -27,7 +27,8 @@ type Count struct {
 
 func usage() *op.Operation {
 	type input struct {
-		Hours int `json:"hours" is:"min=1,max=2160,default=24" doc:"How many hours to count, this one included."`
+		Hours   int    `json:"hours" is:"min=1,max=2160,default=24" doc:"How many hours to count, this one included."`
+		Account string `json:"account" is:"max=100" doc:"Count only the calls of the account with this id or username."`
 	}
 	return handler.Query(op.Spec{
 		ID: "usage.get", Route: "GET /v1/usage", Scope: op.AuditRead,
@@ -36,10 +37,11 @@ func usage() *op.Operation {
 		Example:     `{"hours": 168}`,
 	}, func(ctx context.Context, r *handler.Request, in input) (u Usage, err error) {
 		u.Since = r.Now.Truncate(time.Hour).Add(-time.Duration(in.Hours-1) * time.Hour)
+		account, err := accountID(ctx, r, in.Account)
 		count := func(name, rest string, scan func(db.Scanner) (Count, error)) (counts []Count) {
 			if err == nil {
 				counts, err = db.All(ctx, r.DB, scan, `SELECT `+name+`, SUM(calls), SUM(CASE WHEN code = '' THEN 0 ELSE calls END)
-					FROM call_counts WHERE workspace_id = :workspace AND hour >= ? `+rest, u.Since)
+					FROM call_counts WHERE workspace_id = :workspace AND hour >= ? AND (account_id = ? OR ?) `+rest, u.Since, account, in.Account == "")
 			}
 			return counts
 		}

@@ -49,7 +49,7 @@ func TestADefinedKindHasAllThatContactsHave(t *testing.T) {
 
 func TestAnAgentDefinesAKindAndUsesItAtOnce(t *testing.T) {
 	c := apptest.Start(t).Owner()
-	c.Member(op.Agent).Fail(fault.MissingRequiredScope, "kinds.create", `{"preset":"events"}`)
+	c.Agent("clerk", "").Fail(fault.MissingRequiredScope, "kinds.create", `{"preset":"events"}`)
 	agent := c.Member(op.Agent, op.SchemaWrite, "custom:write").Over(op.MCP)
 	agent.Do("kinds.create", `{"preset":"events","dry_run":true}`)
 	agent.Do("kinds.create", `{"preset":"events"}`)

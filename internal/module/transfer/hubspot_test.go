@@ -35,7 +35,7 @@ func TestMovingInFromHubSpot(t *testing.T) {
 				t.Fatal(err)
 			}
 			c.Import(file.kind, string(text), `"add_choices":true`).Want("result.info.failed", "0")
-			c.Import(file.kind, string(text)).Want("result.info.created", "0", "result.info.updated", "0", "result.info.failed", "0")
+			c.Import(file.kind, string(text), `"add_choices":true`).Want("result.info.created", "0", "result.info.updated", "0", "result.info.failed", "0")
 			var expand []string
 			for _, path := range file.paths {
 				if reference, _, ok := strings.Cut(path, "."); ok {
@@ -54,6 +54,6 @@ func TestMovingInFromHubSpot(t *testing.T) {
 			}
 		}
 		c.Do("deals.aggregate", `{"where":"closed_at != nil","group_by":["stage"]}`).Want("*.values.count", "6|3")
-		c.Do("contacts.list", `{"where":"any(activity, .notes == 'Call with Ana about the relaunch' or .subject == 'Call with Ana about the relaunch')"}`).Want("0.name", "Ana Ruiz")
+		c.Do("contacts.list", `{"where":"any(activity, .external_id == '70000' and .notes == 'Call with Ana about the relaunch')"}`).Want("*.name", "Ana Ruiz")
 	})
 }

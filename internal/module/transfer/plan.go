@@ -163,7 +163,7 @@ func (p *plan) named(folded string) *target {
 func (p *plan) recognise(s *source) *target {
 	heading := fold(s.Heading)
 	bare := p.unprefixed(heading)
-	if bare == idField && heading != idField {
+	if bare == idField && heading != idField || heading == fold(hubSpotID) && p.hasAssociations() {
 		return p.target(externalID)
 	}
 	if t := p.target(s.Heading); t != nil {
@@ -183,6 +183,14 @@ func (p *plan) recognise(s *source) *target {
 		return t
 	}
 	return nil
+}
+
+// hubSpotID heads a row's own id there, though it reads like the record that a note or a task is about.
+const hubSpotID = "Record ID"
+
+// hasAssociations reports whether the table names related records as HubSpot does.
+func (p *plan) hasAssociations() bool {
+	return slices.ContainsFunc(p.table.Names(), func(name string) bool { return strings.HasPrefix(fold(name), "associated") })
 }
 
 func (p *plan) meaning(s *source, heading string) *target {

@@ -25,7 +25,7 @@ func commonHeadings() map[string][]string {
 		"contact_id":  list("Associated Contact IDs|Contact Person ID|Person ID|Associated Contact|Contact Person|Primary Contact|Person Name|Contact Email|Contact Name|Requester|Requester Email"),
 		"assignee_id": list("Assigned To|Owner|Owner Name|Owner Email|Assigned To User"),
 		"account_id":  list("Activity assigned to|Activity created by|Assigned To|Owner|Created By|User"),
-		"external_id": list("Record ID|Pipedrive System ID"),
+		"external_id": list(hubSpotID + "|Pipedrive System ID"),
 		"created_at":  list("Create Date|Created Date|Date Created|Created|Created On|Add Time"),
 		"record_id": list("Associated Contact IDs|Associated Deal IDs|Associated Company IDs|Associated Ticket IDs|Who ID|What ID|Parent ID|" +
 			"Associated Contact|Contact Person|Associated Deal|Associated Company|Related To|About"),

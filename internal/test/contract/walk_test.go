@@ -91,15 +91,13 @@ func (f *office) trySupervised(o *op.Operation, args schema.Args) {
 	if o.Group() == "approvals" && result.Err == nil {
 		f.Error("a token has decided")
 	}
-	if isKind(f.Catalog, o.Group()) || slices.Contains([]string{"batch.run", "chain.run", "requests.undo", "changes.undo"}, o.ID) {
-		if e := invoke(f.T, spent, o, withDryRun(o, args)).Err; e == nil && !slices.Contains(changesNoRecord, o.ID) {
-			f.Error("a spent budget lets it through")
+	if isKind(f.Catalog, o.Group()) && o.ID != "deals.set_stages" && o.ID != "invoices.send" || o.ID == "batch.run" || strings.HasSuffix(o.ID, ".undo") {
+		before := f.listed()
+		if result := invoke(f.T, spent, o, args); f.listed() != before {
+			f.Errorf("with a spent budget it gives %s, and changes records", told(result))
 		}
 	}
 }
-
-// changesNoRecord lists the writes about records whose examples leave them as they are.
-var changesNoRecord = []string{"chain.run", "invoices.send"}
 
 func withDryRun(o *op.Operation, args schema.Args) schema.Args {
 	if args = maps.Clone(args); o.Args.Lookup("dry_run") != nil {

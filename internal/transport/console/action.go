@@ -108,7 +108,7 @@ func (v *visit) pageFor(o *op.Operation) page {
 	switch {
 	case o.Kind == op.KindTool:
 		p.Section, p.Up = "tools", &link{Text: "Tools", Href: Root + "tools"}
-	case g.list != nil && v.may(g.list.ID) && !slices.Contains(unlisted, g.Name):
+	case g.list != nil && v.may(g.list.ID) && !slices.Contains(unlisted, g.Name) && (g.Name != "tools" || v.mayRunTools()):
 		p.Up = &link{Text: g.title(), Href: g.address()}
 	default:
 		p.Section, p.Up = "settings", &link{Text: "Settings", Href: Root + "settings"}
@@ -139,7 +139,7 @@ func (v *visit) showForm(d *draft, f *form, answer *cell) *fault.Error {
 			return failure
 		}
 	}
-	if d.up != nil {
+	if d.up != nil && v.may(d.up.list.ID) {
 		p.Up, p.Section, p.Lead = &link{Text: d.up.title(), Href: d.up.address()}, d.up.Name, ""
 	}
 	f.Cancel, p.Title, p.Body = cmp.Or(f.Cancel, p.Up.Href), cmp.Or(d.title, p.Title), body

@@ -30,6 +30,8 @@ import (
 type browser struct {
 	t   *testing.T
 	ctx context.Context
+	// base is the URL of the server, for open.
+	base string
 }
 
 func openBrowser(t *testing.T) browser {
@@ -60,7 +62,7 @@ func openBrowser(t *testing.T) browser {
 	if err := chromedp.Do(ctx); err != nil { // the browser lives as long as the context of its first step
 		t.Fatal(err)
 	}
-	return browser{t, ctx}
+	return browser{t: t, ctx: ctx}
 }
 
 // stepTimeout ends the wait for what will never come.
@@ -71,7 +73,7 @@ func (b browser) do(steps ...chromedp.Action[chromedp.Void]) {
 	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
 	if err := chromedp.Do(ctx, steps...); err != nil {
-		b.t.Fatal(err)
+		b.t.Fatalf("%v, in: %s", err, b.see("main"))
 	}
 }
 
@@ -81,7 +83,7 @@ func (b browser) leave(step chromedp.Action[chromedp.Void]) {
 	ctx, cancel := context.WithTimeout(b.ctx, stepTimeout)
 	defer cancel()
 	if _, err := chromedp.RunResponse(ctx, step); err != nil {
-		b.t.Fatal(err)
+		b.t.Fatalf("%v, in: %s", err, b.see("main"))
 	}
 }
 

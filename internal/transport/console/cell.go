@@ -55,6 +55,8 @@ func (v *visit) cellOf(f *schema.Field, in object) *cell {
 	switch text := control.TextOf(data); {
 	case control.Empty(data):
 		return nil
+	case f.Name == "request_id" && in.has("account_id") && in.text("account_id") != v.who.AccountID && !v.may("audit.list"):
+		return nil // it is not the visitor's to trace
 	case f.Format == schema.Money && data[0] != '[' || (f.Type == schema.Any || f.Type == schema.Integer) && strings.HasSuffix(f.Name, "_cents") && !strings.HasPrefix(f.Name, customPrefix):
 		return &cell{Kind: "number", Text: control.Money(as[int64](data), cmp.Or(in.text("currency"), v.currency))}
 	case strings.HasPrefix(f.Name, "due_") && isDay(f):

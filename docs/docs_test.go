@@ -3,6 +3,7 @@ package docs_test
 
 import (
 	"bytes"
+	"context"
 	"image"
 	"image/jpeg"
 	"os"
@@ -11,15 +12,18 @@ import (
 	"regexp"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
+	"github.com/bureauhq/bureau/internal/module/mail/mailtest"
 	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
 var (
 	transcript = regexp.MustCompile("(?s)```console\n(.*?)```")
-	// A step is a command after its prompt, and the lines that it prints.
-	step = regexp.MustCompile(`(?m)^\$ (.*)\n((?:[^$\n].*\n)*)`)
+	// A step is a command after its prompt, and the lines that it prints. A command
+	// goes on past a line's end after a backslash, or within single quotes.
+	step = regexp.MustCompile(`(?m)^\$ ((?:[^'\n\\]|\\[\s\S]|'[^']*')*)\n((?:[^$\n].*\n)*)`)
 )
 
 func read(t *testing.T, path string) string {
@@ -35,13 +39,18 @@ func read(t *testing.T, path string) string {
 // In what a page shows as output, … stands for any text, and an indented line
 // continues the one before.
 func TestTranscripts(t *testing.T) {
-	for _, page := range []string{"../README.md", "getting-started.md"} {
+	pages, _ := filepath.Glob("*.md")
+	for _, page := range append(pages, "../README.md") {
+		if !transcript.MatchString(read(t, page)) {
+			continue
+		}
 		t.Run(filepath.Base(page), func(t *testing.T) {
 			t.Parallel()
 			for _, program := range []string{"bash", "curl", "jq"} {
 				testenv.Program(t, program)
 			}
-			host := apptest.NewHost(t, "PATH="+filepath.Dir(apptest.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"))
+			host := apptest.NewHost(t, "PATH="+filepath.Dir(apptest.Binary(t))+string(os.PathListSeparator)+os.Getenv("PATH"),
+				"BUREAU_SMTP="+mailtest.Start(t).URL, "BUREAU_MAIL_FROM=office@example.com")
 			text := strings.ReplaceAll(read(t, page), "http://127.0.0.1:8484", host.Serve().URL)
 			steps := step.FindAllStringSubmatch(strings.Join(transcript.FindAllString(text, -1), "\n\n"), -1)
 			if len(steps) == 0 {
@@ -65,7 +74,9 @@ func typeIn(t *testing.T, environment []string, steps [][]string) []string {
 	for _, s := range steps {
 		script.WriteString(s[1] + "\nprintf '\\0'\n")
 	}
-	shell := exec.CommandContext(t.Context(), "bash", "-c", script.String())
+	ctx, cancel := context.WithTimeout(t.Context(), 3*time.Minute) // a page may wait in a loop
+	defer cancel()
+	shell := exec.CommandContext(ctx, "bash", "-c", script.String())
 	shell.Dir, shell.Env = t.TempDir(), environment
 	var photo bytes.Buffer
 	if err := jpeg.Encode(&photo, image.NewGray(image.Rect(0, 0, 800, 600)), nil); err != nil {

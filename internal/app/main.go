@@ -43,7 +43,7 @@ func Run(ctx context.Context, args []string, system cli.System, more ...*op.Oper
 	}()
 	return cli.Program{
 		Version: version(), Catalog: declared.Catalog, BaseURL: declared.BaseURL, StoreFlags: config.storeFlags,
-		Commands: []cli.Command{serveCommand(&config), backupCommand(&config), restoreCommand(&config), mcpCommand(declared.Catalog), doctorCommand()},
+		Commands: []cli.Command{serveCommand(&config), backupCommand(&config), restoreCommand(&config), mcpCommand(declared.Catalog), doctorCommand(), typesCommand()},
 		HasStore: config.hasStore,
 		Local: func() (op.Invoker, error) {
 			if local == nil {

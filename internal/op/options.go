@@ -52,5 +52,5 @@ func IsReserved(name string) bool { return slices.Contains(reserved, name) }
 
 // Commands lists the words of the command line that are no group of operations, and that no group can have.
 func Commands() []string {
-	return strings.Fields("backup completion doctor help mcp restore search serve trace undo version")
+	return strings.Fields("backup completion doctor help mcp restore search serve trace types undo version")
 }

@@ -16,9 +16,7 @@ mimetypes.knownfiles.clear()  # the sandbox cannot read them, and Python knows t
 original_open = urllib.request.OpenerDirector.open
 
 
-def open_offline(
-    opener: urllib.request.OpenerDirector, request: Union[str, urllib.request.Request], *args: Any, **kwargs: Any
-) -> Any:
+def open_offline(opener: urllib.request.OpenerDirector, request: Union[str, urllib.request.Request], *args: Any, **kwargs: Any) -> Any:
     url = request if isinstance(request, str) else request.full_url
     if url.lower().startswith("data:"):
         return original_open(opener, request, *args, **kwargs)

@@ -1,0 +1,27 @@
+import type { Error as Flat, ErrorCode } from "./operations.js";
+
+/** An error as the server sends it. Its code may be newer than this package. */
+export type ErrorBody = Omit<Flat, "code"> & { code: ErrorCode | (string & {}) };
+
+/** Every failure. Match on `code`; `body` has the fields that the code adds, such as `existing_id`. */
+export class BureauError extends Error {
+  override readonly name: string = "BureauError";
+  readonly code: ErrorBody["code"];
+  readonly retryable: boolean;
+  readonly requestId: string;
+
+  constructor(
+    readonly body: ErrorBody,
+    options?: ErrorOptions,
+  ) {
+    super(`${body.code}: ${body.message} ${body.remediation}`, options);
+    this.code = body.code;
+    this.retryable = body.retryable;
+    this.requestId = body.request_id;
+  }
+}
+
+/** Returns a failure that no server reported, and that so has no request ID. */
+export function localError(fields: Pick<ErrorBody, "code" | "message" | "remediation"> & Partial<ErrorBody>, cause?: unknown): BureauError {
+  return new BureauError({ request_id: "", docs_url: "", retryable: false, ...fields }, { cause });
+}

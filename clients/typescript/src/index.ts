@@ -1,0 +1,6 @@
+export { Client, type CallOptions, type Job, type RunOptions } from "./client.js";
+export { BureauError, type ErrorBody } from "./error.js";
+export type * as types from "./operations.js";
+export type { Operations } from "./operations.js";
+export type { Answer, Settings } from "./transport.js";
+export { verifyWebhook } from "./webhook.js";

@@ -1,0 +1,61 @@
+"""Carries out one command for each line of standard input. See drivers_test.go."""
+
+import asyncio
+import inspect
+import io
+import json
+import os
+import sys
+
+from bureau import AsyncClient, BureauError, Client, Operation, verify_webhook
+
+client = (AsyncClient if sys.argv[1] == "async" else Client)(os.environ["BUREAU_SERVER"], os.environ["BUREAU_TOKEN"])
+
+
+async def done(value):
+    return await value if inspect.isawaitable(value) else value
+
+
+async def each(values):
+    if inspect.isasyncgen(values):
+        async for value in values:
+            yield value
+    else:
+        for value in values:
+            yield value
+
+
+async def carry_out(c):
+    operation, sink, changes = Operation(c["operation"]), io.BytesIO(), []
+    match c["method"]:
+        case "call":
+            return await done(client.call(operation, c["args"], await_approval=c["await_approval"]))
+        case "items":
+            return [item async for item in each(client.items(operation, c["args"]))]
+        case "run":
+            return await done(client.run(operation, c["args"]))
+        case "upload":
+            return await done(client.upload(c["id"], io.BytesIO(c["text"].encode())))
+        case "download":
+            await done(client.download(c["id"], sink))
+        case "stream":
+            await done(client.stream(operation, c["args"], sink))
+        case "verify":
+            return verify_webhook(c["id"], c["args"], c["text"].encode())
+        case "follow":
+            async for page in each(client.follow(c["id"], [c["text"]])):
+                changes += page.data
+                if len(changes) >= c["count"]:
+                    return changes
+    return sink.getvalue().decode()
+
+
+async def main():
+    for line in sys.stdin:
+        try:
+            print(json.dumps({"data": await carry_out(json.loads(line))}), flush=True)
+        except BureauError as error:
+            print(json.dumps({"error": error.body}), flush=True)
+
+
+asyncio.run(main())

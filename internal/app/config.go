@@ -112,9 +112,10 @@ func (c *Config) serveFlags(flags *pflag.FlagSet) {
 	flags.DurationVar(&c.RequestTTL, "request-ttl", c.RequestTTL, "How long a stored request can be traced.")
 	flags.DurationVar(&c.ChangeTTL, "change-ttl", c.ChangeTTL, "How long a change stays in the feed.")
 	flags.DurationVar(&c.Jobs.OutputTTL, "output-ttl", c.Jobs.OutputTTL, "How long a job's outputs last, unless they are attached or kept.")
-	flags.StringVar(&c.ModelMirror, "model-mirror", c.ModelMirror, "The `URL` of a folder that serves the OCR models. By default Tesseract's own, on GitHub.")
-	flags.StringVar(&c.SMTP, "smtp", "", "The `URL` of the server that mail is sent through, such as smtp://user:password@host:587.")
-	flags.StringVar(&c.MailFrom, "mail-from", "", "The `ADDRESS` that mail comes from, in workspaces that set no sender.")
+	flags.StringVar(&c.ModelMirror, "model-mirror", c.ModelMirror, "The `URL` of a folder that serves the models. By default they come from their makers.")
+	flags.StringVar(&c.SMTP, "smtp", c.SMTP, "The `URL` of the server that mail is sent through, such as smtp://user:password@host:587.")
+	flags.Lookup("smtp").DefValue = "" // help would show its password
+	flags.StringVar(&c.MailFrom, "mail-from", c.MailFrom, "The `ADDRESS` that mail comes from, in workspaces that set no sender.")
 	flags.StringVar(&c.WebhookAllow, "webhook-allow", "", "Private `NETWORKS` that webhooks and OAuth clients' metadata URLs may lead to, such as 10.0.0.0/8.")
 }
 

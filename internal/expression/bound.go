@@ -23,13 +23,13 @@ func (x *Expression) Bounds() []Bound { return bounds(x.root) }
 const lastRune = "\U0010ffff"
 
 func bounds(n *node) (found []Bound) {
-	switch {
-	case n.op == opAnd:
+	switch n.op {
+	case opAnd:
 		for _, term := range n.args {
 			found = append(found, bounds(term)...)
 		}
 		return found
-	case n.op == opAny:
+	case opAny:
 		if b, of := bound(n.args[1]); of != nil && of.op == opItem && b.Values != nil && isColumn(n.args[0]) {
 			return []Bound{{Field: n.args[0].yields, Values: b.Values}}
 		}

@@ -144,7 +144,7 @@ func TestMistakes(t *testing.T) {
 			t.Errorf("%.60s: %s", c.source, got)
 		}
 	}
-	_, err := env.Where("where", `nmae == "a" and stage == "lost"`)
+	_, err := env.Where("where", `naem == "a" and stage == "lost"`)
 	if got := problems(t, err); len(got) != 2 {
 		t.Errorf("two mistakes gave %v", got)
 	}
@@ -182,7 +182,7 @@ func TestTemplates(t *testing.T) {
 			t.Errorf("%s gave %s, %v", document, got, err)
 		}
 	}
-	_, err := environment(t).Template("arguments", json.RawMessage(`{"a": ["Hi {{ after.nmae }}!"], "b": "{{ steps[1] }}", "c": "{{ x"}`))
+	_, err := environment(t).Template("arguments", json.RawMessage(`{"a": ["Hi {{ after.naem }}!"], "b": "{{ steps[1] }}", "c": "{{ x"}`))
 	got := problems(t, err)
 	if len(got) != 3 || got[0].Field != "arguments.a[0]" || got[0].Suggestion != "Hi {{ after.name }}!" || !strings.Contains(got[0].Message, "position 13") {
 		t.Errorf("got %v", got)

@@ -59,7 +59,7 @@ func FuzzCompile(f *testing.F) {
 	for _, seed := range []string{
 		`stage == "won" and (amount > 10.5 or "vip" in tags)`, `not (name contains "acme") || name endsWith name`, `parent.parent == nil`,
 		`any(children, .due_at == .close_date and .name in tags)`, `none(parent.children, .due_at > ago("30d"))`, `count(tags, # < "f") == 1`,
-		`stage = 'won' AND nmae IS NULL`, `amount in [1, 12, nil, amount]`, `signed == (amount < 3)`, `all(children, .signed)`, `tags == nil`,
+		`stage = 'won' AND naem IS NULL`, `amount in [1, 12, nil, amount]`, `signed == (amount < 3)`, `all(children, .signed)`, `tags == nil`,
 		`due_at in ["2027-03-31", now()]`, `stage >= "new"`, `"xåse acme" startsWith name`, `tags[0] ?? 1 + 2`, `{{ name }} {{ '}}' }}`,
 	} {
 		f.Add(seed)

@@ -130,7 +130,8 @@ func (k *Kind) Describe() (fields []FieldInfo) {
 		info := FieldInfo{Path: c.path, ReadOnly: !c.writable}
 		if c.removed {
 			continue
-		} else if c.defined != nil {
+		}
+		if c.defined != nil {
 			info.ID, info.FieldSpec = c.defined.ID, c.defined.FieldSpec
 		} else {
 			info.FieldSpec = FieldSpec{

@@ -151,7 +151,8 @@ func (f term) literal(value string) (string, error) {
 	if len(problems) > 0 {
 		problems[0].Message = strings.Replace(problems[0].Message, "This field", "The value for "+f.column.Name, 1)
 		return "", fault.InvalidFields(problems[0])
-	} else if item.Type == schema.String {
+	}
+	if item.Type == schema.String {
 		return strconv.Quote(unquote(data)), nil
 	} else if item.Type == schema.Number && !strings.ContainsAny(string(data), ".e") {
 		return string(data) + ".0", nil // which may be too large for a whole number

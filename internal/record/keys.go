@@ -44,7 +44,7 @@ func (k *Kind) holder(ctx context.Context, h db.Handle, c *column, value any, su
 	case c == k.key:
 		where = condition{`natural_key = ?`, []any{value}}
 	case c.defined == nil:
-		where = k.rows("").and(condition{c.Name + ` = ?`, []any{value}})
+		where = k.rows().and(condition{c.Name + ` = ?`, []any{value}})
 	default:
 		from, id := k.having(h.Dialect(), c, value)
 		if where = (condition{`id IN (SELECT ` + id + from.sql + `)`, from.args}); h.Dialect() == db.PostgreSQL {

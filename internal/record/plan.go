@@ -50,9 +50,9 @@ type plan struct {
 // compile turns a selection into a plan that leaves every choice to the database.
 func (l *lookup) compile(k *Kind, s Selection) (p plan, err error) {
 	dialect := l.r.DB.Dialect()
-	p = plan{kind: k, where: join(`deleted_at IS NULL AND `, k.rows(""))}
+	p = plan{kind: k, where: join(`deleted_at IS NULL AND `, k.rows())}
 	if s.Deleted {
-		p.where = join(`deleted_at IS NOT NULL AND `, k.rows(""))
+		p.where = join(`deleted_at IS NOT NULL AND `, k.rows())
 	}
 	var problems []fault.FieldError
 	require := func(x *expression.Expression, failure error) {

@@ -167,7 +167,7 @@ func (d *Definer) isEmpty(ctx context.Context, k *Kind) (empty bool, err error) 
 	if k == nil {
 		return true, nil
 	}
-	rows := k.rows("")
+	rows := k.rows()
 	err = d.tx.DB.Row(ctx, `SELECT NOT EXISTS (SELECT 1 FROM `+k.sql.table+` WHERE `+rows.sql+`)`, rows.args...).Scan(&empty)
 	return empty, err
 }
@@ -210,7 +210,7 @@ func (k *Kind) refuseRepeats(ctx context.Context, tx *handler.Tx, c *column) err
 	if err := tx.Permit(k.Op("get")); err != nil { // the answer tells of their values
 		return err
 	}
-	value, rows := c.sql(tx.DB.Dialect(), ""), k.rows("")
+	value, rows := c.sql(tx.DB.Dialect(), ""), k.rows()
 	if c.class == text {
 		value = `lower(` + value + `)`
 	}

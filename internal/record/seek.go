@@ -48,7 +48,7 @@ func (x *index) isTables() bool { return x.column.defined == nil }
 // entries is the FROM and WHERE clauses of the index by itself.
 func (x *index) entries() condition {
 	if x.isTables() {
-		return join(` FROM `+x.kind.sql.table+` WHERE deleted_at IS NULL AND `, x.kind.rows(""))
+		return join(` FROM `+x.kind.sql.table+` WHERE deleted_at IS NULL AND `, x.kind.rows())
 	}
 	return join(` FROM `, x.table(), ` WHERE 1 = 1`)
 }

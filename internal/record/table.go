@@ -51,11 +51,11 @@ func (r *Record) row() []any {
 
 // rows is the condition for the rows of the table that are the kind's, live or
 // deleted. Alias is "" or ends in a dot.
-func (k *Kind) rows(alias string) condition {
+func (k *Kind) rows() condition {
 	if k.Own() {
-		return condition{alias + `workspace_id = :workspace AND ` + alias + `kind = ?`, []any{k.Prefix}}
+		return condition{`workspace_id = :workspace AND kind = ?`, []any{k.Prefix}}
 	}
-	return condition{sql: alias + `workspace_id = :workspace`}
+	return condition{sql: `workspace_id = :workspace`}
 }
 
 // owns reports whether an id could be that of one of the kind's records.

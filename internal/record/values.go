@@ -119,7 +119,7 @@ func (k *Kind) having(dialect db.Dialect, c *column, value any) (from condition,
 	case isText && c.defined != nil:
 		match = condition{`lower(` + c.sql(dialect, "") + `) = ?`, []any{expression.LowerASCII(s)}}
 	}
-	rows := k.rows("")
+	rows := k.rows()
 	return condition{` FROM ` + k.sql.table + ` WHERE ` + rows.sql, rows.args}.and(match), "id"
 }
 
@@ -182,7 +182,7 @@ func (d *Definer) dropIndex(ctx context.Context, index string) (done bool, err e
 
 // nextToIndex holds and returns the records, live or deleted, that follow an id.
 func (k *Kind) nextToIndex(ctx context.Context, tx *db.Tx, after string) ([]*Record, error) {
-	rows := k.rows("")
+	rows := k.rows()
 	return db.All(ctx, tx.Handle, k.scan, `SELECT `+k.sql.columns+` FROM `+k.sql.table+` WHERE `+rows.sql+` AND id > ? ORDER BY id LIMIT ?`+tx.ForShare(),
 		append(rows.args, after, indexStep)...)
 }

@@ -158,7 +158,7 @@ func (o office) try(t *testing.T, call wrongCall) {
 		}
 	}
 	for _, unwanted := range call.lacks {
-		if strings.Contains(text[strings.Index(text, "\n"):], unwanted) {
+		if _, advice, _ := strings.Cut(text, "\n"); strings.Contains(advice, unwanted) {
 			t.Errorf("the error has %s", unwanted)
 		}
 	}

@@ -74,8 +74,8 @@ func TestSecretsAreNotRepeated(t *testing.T) {
 func TestWhatDestroysIsSuggestedOnlyWhenAskedFor(t *testing.T) {
 	t.Parallel()
 	all := apptest.Start(t).Catalog.All()
-	for _, verb := range strings.Fields("get list search log add update close complete select detect dedupe clear reset cancel send x") {
-		for _, noun := range strings.Fields("contact company activity deal task ticket file note tag_from_contact contact_email") {
+	for verb := range strings.FieldsSeq("get list search log add update close complete select detect dedupe clear reset cancel send x") {
+		for noun := range strings.FieldsSeq("contact company activity deal task ticket file note tag_from_contact contact_email") {
 			for _, name := range []string{verb + "_" + noun, noun + "_" + verb} {
 				for _, suggested := range repair.Unknown(op.Call{Name: name}, all).Suggestions {
 					if strings.HasSuffix(suggested, "_delete") || strings.HasSuffix(suggested, "_purge") || suggested == "contacts_merge" || suggested == "companies_merge" {
@@ -145,7 +145,7 @@ func TestLookUpsAreBounded(t *testing.T) {
 		names[i] = fmt.Sprintf("photo%d.png", i)
 	}
 	call, reads := op.Call{Operation: "image.info", Args: schema.Args{"input": schema.Marshal(names)}.JSON()}, 0
-	repair.Mend(t.Context(), repair.Failure{
+	_ = repair.Mend(t.Context(), repair.Failure{
 		Err: fault.InvalidParam("input", "is not there"), Call: call, Operation: s.Catalog.ByID(call.Operation), Usable: s.Catalog.All(),
 		Read: func(_ context.Context, id string, input json.RawMessage) (op.Answer, error) {
 			reads++

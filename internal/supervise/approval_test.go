@@ -62,10 +62,10 @@ func people(n int, title string) string {
 	return table.String()
 }
 
-func wantTotal(t *testing.T, c apptest.Client, kind string, want int64) {
+func wantContacts(t *testing.T, c apptest.Client, want int64) {
 	t.Helper()
-	if got := c.Do(kind+".list", `{"limit":1,"count":true}`).Total; *got != want {
-		t.Errorf("there are %d %s, want %d", *got, kind, want)
+	if got := c.Do("contacts.list", `{"limit":1,"count":true}`).Total; *got != want {
+		t.Errorf("there are %d contacts, want %d", *got, want)
 	}
 }
 
@@ -179,7 +179,7 @@ func TestChangesAreJudgedWhicheverOperationMakesThem(t *testing.T) {
 		for _, call := range held {
 			clerk.Held(call[0], "%s", call[1])
 		}
-		wantTotal(t, ana, "contacts", 2)
+		wantContacts(t, ana, 2)
 		ana.Do("contacts.list", `{}`).Want("*.version", "1|1")
 		ana.Do("tickets.messages", byID, ticket).Want("", "[]")
 		ana.Do("approvals.list", `{"limit":3}`).Want("0.changes.0.before.name", "a.txt", "2.changes.0.after.title", "Gone")
@@ -201,7 +201,7 @@ func TestAJobIsJudgedWholeAndRunsOnceApproved(t *testing.T) {
 		if clerk.Held("contacts.import", call, table, "k") != approval || clerk.Held("contacts.import", call, copied, "other") != approval {
 			t.Error("the same import gave another approval")
 		}
-		wantTotal(t, ana, "contacts", 0)
+		wantContacts(t, ana, 0)
 		clerk.Fail(fault.Conflict, "files.delete", byID, table)
 		ana.Approve(approval).Want("status", "approved", "result.status", "succeeded", "result.result.info.created", "261")
 		clerk.Do("contacts.import", call, table, "k").Want("result.info.created", "261")
@@ -337,6 +337,6 @@ func TestApprovingTwiceAtOnceRunsOnce(t *testing.T) {
 		if got := strings.Join(codes, " "); got != strings.Repeat("conflict ", 5)+"ok" {
 			t.Errorf("approving at once gave %s", got)
 		}
-		wantTotal(t, ana, "contacts", 1)
+		wantContacts(t, ana, 1)
 	})
 }

@@ -21,7 +21,7 @@ func TestABudgetStopsACallWhole(t *testing.T) {
 		if e.Budget != "daily_changes" || e.Retryable || e.ResetsAt.Format("15:04") != "18:30" || time.Until(e.ResetsAt) > 24*time.Hour {
 			t.Errorf("got %+v", e)
 		}
-		wantTotal(t, ana, "contacts", 0)
+		wantContacts(t, ana, 0)
 		clerk.Import("contacts", people(298, "Clerk"))
 		const create = `{"name":"Bo","idempotency_key":"k"}`
 		id := clerk.Do("contacts.create", create).ID()
@@ -97,7 +97,7 @@ func TestAPausedAccountStopsWithItsJobsAndThenGoesOn(t *testing.T) {
 		clerk.Fail(fault.Forbidden, "contacts.list", `{}`)
 		ana.Fail(fault.Conflict, "accounts.pause", `{"id":"ana"}`)
 		ana.Import("tasks", "title\nAnother account's job runs\n")
-		if wantTotal(t, ana, "contacts", stopped); stopped < rows {
+		if wantContacts(t, ana, stopped); stopped < rows {
 			ana.Do("jobs.get", byID, job).Want("status", "queued")
 		}
 		ana.Do("accounts.resume", `{"id":"clerk"}`).Want("paused_at", "")

@@ -66,7 +66,8 @@ func TestRead(t *testing.T) {
 }
 
 func TestWhatIsCutShortIsSaid(t *testing.T) {
-	m, err := Read(strings.NewReader(order[:strings.Index(order, "Cg==")]))
+	cut, _, _ := strings.Cut(order, "Cg==")
+	m, err := Read(strings.NewReader(cut))
 	if err != nil || len(m.Attachments) != 0 || !strings.Contains(fmt.Sprint(m.Warnings), "'Résumé.csv' is damaged") || m.Text != "It comes to € 5." {
 		t.Errorf("got %+v, %v", m, err)
 	}

@@ -38,7 +38,7 @@ func TestKeysTakeTurns(t *testing.T) {
 
 func TestOneKeyLeavesRoomForOthers(t *testing.T) {
 	turns := NewTurns[string](3, 2)
-	if !turns.TryTake("a") || !turns.TryTake("a") || turns.TryTake("a") || !turns.TryTake("b") || turns.TryTake("c") {
+	if first := turns.TryTake("a"); !first || !turns.TryTake("a") || turns.TryTake("a") || !turns.TryTake("b") || turns.TryTake("c") {
 		t.Error("of three places, one key must get two and the next key one")
 	}
 }

@@ -80,7 +80,7 @@ func (s *section) add(token string) {
 		s.places, s.texts = s.places+token, append(s.texts, "")
 	case first == '%':
 		s.hundredths = true
-	case strings.Contains(".,/@", token) || strings.EqualFold(token, "general") || strings.EqualFold(token, "e") && *text == "" && s.places != "":
+	case len(token) == 1 && strings.ContainsAny(token, ".,/@") || strings.EqualFold(token, "general") || strings.EqualFold(token, "e") && *text == "" && s.places != "":
 		s.arithmetic = true
 	default:
 		*text += token

@@ -6,7 +6,6 @@ import (
 	"unicode"
 
 	"github.com/go-text/typesetting/di"
-	"github.com/go-text/typesetting/font"
 	"github.com/go-text/typesetting/segmenter"
 	"github.com/go-text/typesetting/shaping"
 	"golang.org/x/image/math/fixed"
@@ -52,7 +51,7 @@ func (s *shaper) shape(text string, bold bool) (line []placed) {
 func place(run shaping.Output, text []rune) (glyphs []placed) {
 	ems := func(v fixed.Int26_6) float64 { return float64(v) / 64 / unitsPerEm }
 	for i, g := range run.Glyphs {
-		p := placed{shape{face: run.Face, id: font.GID(g.GlyphID)}, ems(g.XOffset), ems(g.YOffset), ems(g.Advance)}
+		p := placed{shape{face: run.Face, id: g.GlyphID}, ems(g.XOffset), ems(g.YOffset), ems(g.Advance)}
 		if i == 0 || run.Glyphs[i-1].TextIndex() != g.TextIndex() {
 			p.text = string(text[g.TextIndex() : g.TextIndex()+g.RunesCount()])
 		}

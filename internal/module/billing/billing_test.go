@@ -137,11 +137,12 @@ func TestNoWriteAltersAnIssuedInvoice(t *testing.T) {
 
 func TestTheDocuments(t *testing.T) {
 	apptest.EachWithMail(t, func(t *testing.T, c apptest.Client, smtp *mailtest.Server) {
-		lines := `{"description":"` + strings.Repeat("Σχεδιασμός long words ", 200) + `","unit_price":"1234.5","discount_percent":"10","tax_percent":"19"}`
+		var lines strings.Builder
+		lines.WriteString(`{"description":"` + strings.Repeat("Σχεδιασμός long words ", 200) + `","unit_price":"1234.5","discount_percent":"10","tax_percent":"19"}`)
 		for n := range 60 {
-			lines += fmt.Sprintf(`,{"description":"Item%d","unit_price":"1"}`, n)
+			lines.WriteString(fmt.Sprintf(`,{"description":"Item%d","unit_price":"1"}`, n))
 		}
-		id := issued(c, `"currency":"EUR","lines":[`+lines+`]`).ID()
+		id := issued(c, `"currency":"EUR","lines":[`+lines.String()+`]`).ID()
 		var ubl struct {
 			Buyer   string   `xml:"AccountingCustomerParty>Party>PartyLegalEntity>RegistrationName"`
 			Payable string   `xml:"LegalMonetaryTotal>PayableAmount"`

@@ -37,12 +37,12 @@ func describe(ctx context.Context, h db.Handle, k *record.Kind, e audit.Entry) (
 		Kind: k.Name, ID: e.SubjectID, Action: action, Version: e.Version, Fields: changedFields(e),
 		AccountID: e.AccountID, RequestID: audit.RequestOf(e.EventID), At: e.At,
 	}
-	switch {
-	case action == "deleted":
+	switch action {
+	case "deleted":
 		if c.MergedInto, err = survivor(ctx, h, k, e); c.MergedInto != "" {
 			c.Action = "merged"
 		}
-	case action == "purged":
+	case "purged":
 		// Each version has had one event.
 		types := db.Args(actions)
 		for i, action := range actions {

@@ -30,8 +30,8 @@ func (p *problems) need(ok bool, path, format string, args ...any) {
 }
 
 // rename notes a name that must be another.
-func (p *problems) rename(path, meant, format string, args ...any) {
-	problem := fault.Field(path, format, args...)
+func (p *problems) rename(path, meant, rule string) {
+	problem := fault.Field(path, "%s", rule)
 	problem.Suggestion = meant
 	*p = append(*p, problem)
 }

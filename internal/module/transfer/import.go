@@ -122,7 +122,7 @@ func (im *importer) prepare(ctx context.Context, k *record.Kind, in importInput)
 	if err := im.settle(ctx, k, in.Mapping, nil); err != nil || !im.dryRun && !in.AddChoices && !in.AddFields {
 		return err
 	}
-	chosen, _ := im.plan.resolve(in.Mapping) // settle has passed it
+	chosen, _ := im.resolve(in.Mapping) // settle has passed it
 	if im.advice.UnknownValues, err = im.unknownValues(); err != nil {
 		return err
 	}

@@ -98,9 +98,9 @@ func (p *statements) rows(ctx context.Context, s *statement, args []any) (*sql.R
 		p.prepare(ctx, s)
 	}
 	if stmt := s.prepared.Load(); stmt != nil { //nolint:sqlclosecheck // see prepare
-		return stmt.QueryContext(ctx, args...)
+		return stmt.QueryContext(ctx, args...) //nolint:sqlclosecheck // the caller closes them
 	}
-	return p.pool.QueryContext(ctx, s.text, args...)
+	return p.pool.QueryContext(ctx, s.text, args...) //nolint:sqlclosecheck // likewise
 }
 
 // prepare is only an optimisation: a statement that it cannot prepare is run

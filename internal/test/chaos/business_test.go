@@ -148,11 +148,12 @@ func (b *business) trigger(ctx context.Context, n int) error {
 // load imports more rows than one transaction takes.
 func (b *business) load(ctx context.Context, n int) error {
 	const rows = 300
-	table := "name,unit_price\n"
+	var table strings.Builder
+	table.WriteString("name,unit_price\n")
 	for row := range rows {
-		table += fmt.Sprintf("%d-%d,1\n", n, row)
+		table.WriteString(fmt.Sprintf("%d-%d,1\n", n, row))
 	}
-	file, err := b.owner.Upload(ctx, "products.csv", strings.NewReader(table))
+	file, err := b.owner.Upload(ctx, "products.csv", strings.NewReader(table.String()))
 	if err == nil {
 		_, err = b.owner.Run(ctx, "products.import", request("", `{"input":%q}`, file.ID).Args, nil)
 	}
@@ -290,7 +291,7 @@ func (b *business) checkMirror(mirror map[string]int64) {
 		ID      string
 		Version int64
 	}
-	for _, kind := range strings.Fields("companies contacts invoices tickets leads tasks activity products sites") {
+	for kind := range strings.FieldsSeq("companies contacts invoices tickets leads tasks activity products sites") {
 		for record, err := range client.Items[versioned](b.t.Context(), b.owner, kind+".list", request("", `{"limit":100}`).Args) {
 			if err != nil || mirror[record.ID] != record.Version {
 				b.t.Fatalf("the mirror has version %d of %+v (%v)", mirror[record.ID], record, err)

@@ -46,7 +46,7 @@ func TestAValueIsOneArgumentAndNoOption(t *testing.T) {
 
 func TestABadManifestIsExplained(t *testing.T) {
 	for _, c := range [][3]string{
-		{"summary", "sumary", "sumary"}, {`"grep"`, `"bash"`, "program"}, {"{word}", "{wrod}", "args[2]"}, {`"text.find"`, `"Find"`, "id"},
+		{"summary", "summry", "summry"}, {`"grep"`, `"bash"`, "program"}, {"{word}", "{wrod}", "args[2]"}, {`"text.find"`, `"Find"`, "id"},
 		{`flag = "-c"`, "", "params.count.flag"}, {`"string"`, `"text"`, "params.word.type"}, {`"Find."`, "Find.", "manifest"},
 	} {
 		_, err := Parse([]byte(strings.Replace(manifest, c[0], c[1], 1)))

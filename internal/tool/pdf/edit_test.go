@@ -62,7 +62,7 @@ func TestRepairSavesWhatIsLeft(t *testing.T) {
 	}{
 		"sound":      {sound, "a1|a2|a3", "Nothing is wrong"},
 		"shifted":    {append([]byte("HTTP/1.1 200 OK\r\n\r\n"), bytes.ReplaceAll(sound, []byte("endobj\n"), []byte("endobj\r\n"))...), "a1|a2|a3", "[]"},
-		"cut short":  {sound[:bytes.Index(sound, []byte("(a3)"))], "a1|a2|", "pages are lost: 2-3"},
+		"cut short":  {bytes.SplitN(sound, []byte("(a3)"), 2)[0], "a1|a2|", "pages are lost: 2-3"},
 		"no catalog": {bytes.ReplaceAll(sound, []byte("/Root 1"), []byte("/Root 0")), "a1|a2|a3", ""},
 	} {
 		result := tooltest.Run(t, repairTool(), params{"input": []string{tooltest.Write(t, "a.pdf", c.data)}})

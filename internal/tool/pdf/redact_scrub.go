@@ -47,11 +47,12 @@ func (d *document) scrub(terms matcher) {
 			entries["Resources"] = pruner.resources(page{Dict: types.Dict{"Resources": entries["Resources"], "Contents": o}})
 		}
 		for key, value := range entries {
-			if slices.Contains(privateKeys, key) && d.holdsNoResources(entries) {
+			switch {
+			case slices.Contains(privateKeys, key) && d.holdsNoResources(entries):
 				delete(entries, key)
-			} else if slices.Contains(textKeys, key) && d.scrubText(entries, key, terms) {
+			case slices.Contains(textKeys, key) && d.scrubText(entries, key, terms):
 				delete(entries, "AP") // which shows the text as it was
-			} else {
+			default:
 				queue = append(queue, value)
 			}
 		}

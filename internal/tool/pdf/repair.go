@@ -61,7 +61,8 @@ func mend(ctx context.Context, r *tool.Run, file op.File) (info Repaired, _ erro
 	d, err := rebuild(ctx, r, file, data)
 	if errors.Is(err, pdfcpu.ErrWrongPassword) {
 		return info, tool.BadInput(file, "is locked with a password").WithRemediation("Give the password to pdf.decrypt, which also repairs.")
-	} else if err != nil && !errors.Is(err, fault.LimitExceeded) {
+	}
+	if err != nil && !errors.Is(err, fault.LimitExceeded) {
 		if d, err = rebuild(ctx, r, file, withNewPageTree(data)); err != nil {
 			return info, tool.BadInput(file, "is damaged beyond repair: no page of it can be found").WithCause(err)
 		}
@@ -72,7 +73,8 @@ func mend(ctx context.Context, r *tool.Run, file op.File) (info Repaired, _ erro
 	lacking := d.damagedPages()
 	if len(lacking) == len(d.pages) && !slices.ContainsFunc(d.pages, func(p page) bool { content, _ := d.content(d.streams(p)...); return len(bytes.TrimSpace(content)) > 0 }) {
 		return info, tool.BadInput(file, "is damaged beyond repair: none of its pages has any content left")
-	} else if lacking != nil {
+	}
+	if lacking != nil {
 		r.Warnf("Text, fonts or pictures of these pages are lost: %s.", formatPages(lacking))
 	} else if !bytes.Contains(data[max(0, len(data)-4096):], []byte("%%EOF")) {
 		r.Warnf("It was cut short. Check that nothing is missing.")

@@ -49,8 +49,8 @@ func TestSpeedKeepsSoundAndPictureTogether(t *testing.T) {
 
 func TestWatermarkGoesWhereItIsPut(t *testing.T) {
 	path, _ := run(t, "watermark", params{"text": "a:b'%{n}", "position": "top_left", "opacity": 1, "scale": 0.4}, clip(t, "a.mp4"))
-	if marked, clear := brightest(t, path, "64:36:0:0"), brightest(t, path, "60:30:68:42"); marked < 100 || clear > 30 {
-		t.Errorf("green is %d at the mark and %d away from it", marked, clear)
+	if marked, away := brightest(t, path, "64:36:0:0"), brightest(t, path, "60:30:68:42"); marked < 100 || away > 30 {
+		t.Errorf("green is %d at the mark and %d away from it", marked, away)
 	}
 }
 
@@ -80,11 +80,11 @@ func TestSubtitles(t *testing.T) {
 
 func TestFramesAreEvenlySpread(t *testing.T) {
 	_, result := run(t, "frames", params{"count": 4, "format": "png"}, clip(t, "a.mp4"))
-	var got string
+	var got strings.Builder
 	for _, file := range result.Files {
-		got += colors(t, file.Path)
+		got.WriteString(colors(t, file.Path))
 	}
-	if got != "rrbb" {
-		t.Errorf("the frames are %q", got)
+	if got.String() != "rrbb" {
+		t.Errorf("the frames are %q", got.String())
 	}
 }

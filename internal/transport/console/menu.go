@@ -35,9 +35,6 @@ type entry struct {
 	count func(*visit) int64
 }
 
-// needs returns a test of whether the visitor may call an operation.
-func needs(id string) func(*visit) bool { return func(v *visit) bool { return v.may(id) } }
-
 func (v *visit) entries() (all []entry) {
 	for _, g := range v.groups.kinds() {
 		all = append(all, entry{menu: recordsMenu, section: g.Name})

@@ -23,10 +23,10 @@ func Mount(mux *http.ServeMux, invoker op.Invoker) {
 		"GET /public/{site}/{kind}":                   s.read("public.list", "site", "kind"),
 		"GET /public/{site}/{kind}/{slug}":            s.read("public.get", "site", "kind", "slug"),
 		"GET /public/{site}/{kind}/{slug}/files/{id}": s.read("public.download", "site", "kind", "slug", "id"),
-		"GET /forms/{id}":                                  s.showForm,
-		"POST /forms/{id}":                                 s.takeForm,
-		"/public/":                                         s.stray,
-		"/forms/":                                          s.stray,
+		"GET /forms/{id}":                             s.showForm,
+		"POST /forms/{id}":                            s.takeForm,
+		"/public/":                                    s.stray,
+		"/forms/":                                     s.stray,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Access-Control-Allow-Origin", "*")

@@ -27,7 +27,7 @@ on("submit", "form[method=post]", (form, event) => {
 
 // What is typed into one form of a page is not lost by sending another.
 on("submit", "form", (form, event) => {
-  const others = [...document.querySelectorAll(".composer textarea")].filter((area) => area.form !== form && area.value.trim());
+  const others = [...document.querySelectorAll("textarea")].filter((area) => area.closest(".composer") && area.form !== form && area.value.trim());
   if (event.defaultPrevented || !others.length || confirm("You have typed a message that is not saved. Go on, and lose it?")) return;
   event.preventDefault();
   form.ariaBusy = null;

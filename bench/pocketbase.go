@@ -12,8 +12,9 @@ import (
 )
 
 const (
-	pocketBase  = "PocketBase"
-	recordsPath = "/api/collections/contacts/records"
+	pocketBase     = "PocketBase"
+	leanPocketBase = "PocketBase, lean"
+	recordsPath    = "/api/collections/contacts/records"
 
 	// collection has the fields and indexes of Bureau's contacts, for any user
 	// who has signed in.
@@ -31,17 +32,22 @@ const (
 			{"name": "tags", "type": "json"}, {"name": "custom_fields", "type": "json"},
 			{"name": "created_at", "type": "autodate", "onCreate": true},
 			{"name": "updated_at", "type": "autodate", "onCreate": true, "onUpdate": true}]}`
+
+	// leanCollection is the least that holds the data, with no index, for a superuser.
+	leanCollection = `{"name": "contacts", "type": "base", "fields": [
+		{"name": "name", "type": "text", "required": true}, {"name": "email", "type": "email"},
+		{"name": "phone", "type": "text"}, {"name": "title", "type": "text"}, {"name": "notes", "type": "text"}]}`
 )
 
 // startPocketBase starts PocketBase with its defaults and the same contacts.
-func (b *bench) startPocketBase(ctx context.Context) (*contender, error) {
+func (b *bench) startPocketBase(ctx context.Context, name string) (*contender, error) {
 	const email = "bench@example.com"
-	dir, password := "--dir="+b.path("pocketbase"), rand.Text()
+	dir, password := "--dir="+b.path(name), rand.Text()
 	if _, err := output(ctx, nil, b.pocketbase, "superuser", "upsert", email, password, dir); err != nil {
 		return nil, err
 	}
 	serve := func() (*server, error) {
-		return start(ctx, b.path("pocketbase.log"), "/api/health", func(address string) *exec.Cmd {
+		return start(ctx, b.path(name+".log"), "/api/health", func(address string) *exec.Cmd {
 			return exec.Command(b.pocketbase, "serve", "--http="+address, "--automigrate=false", "--dev=false", dir)
 		})
 	}
@@ -49,25 +55,29 @@ func (b *bench) startPocketBase(ctx context.Context) (*contender, error) {
 	if err != nil {
 		return nil, err
 	}
-	token, err := b.seedPocketBase(ctx, s, email, password)
+	token, err := b.seedPocketBase(ctx, s, email, password, name == leanPocketBase)
 	// It starts afresh, so that its memory is that of serving and not of seeding.
 	if s.stop(); err != nil {
 		return nil, err
 	}
 	s, err = serve()
-	return &contender{name: pocketBase, server: s, work: b.pocketBaseWork(token)}, err
+	return &contender{name: name, server: s, work: b.pocketBaseWork(token)}, err
 }
 
-// seedPocketBase returns the header of an ordinary user.
-func (b *bench) seedPocketBase(ctx context.Context, s *server, email, password string) (string, error) {
+// seedPocketBase returns the header of an ordinary user or, for the lean set-up, of the superuser.
+func (b *bench) seedPocketBase(ctx context.Context, s *server, email, password string, lean bool) (string, error) {
 	var admin, user struct{ Token string }
+	definition, caller := collection, &user
+	if lean {
+		definition, caller = leanCollection, &admin
+	}
 	login := fmt.Sprintf(`{"identity":%q,"password":%q}`, email, password)
 	for _, step := range []struct {
 		path, body string
 		answer     any
 	}{
 		{"/api/collections/_superusers/auth-with-password", login, &admin},
-		{"/api/collections", collection, new(json.RawMessage)},
+		{"/api/collections", definition, new(json.RawMessage)},
 		{"/api/collections/users/records", fmt.Sprintf(`{"email":%q,"password":%q,"passwordConfirm":%[2]q}`, email, password), new(json.RawMessage)},
 		{"/api/collections/users/auth-with-password", login, &user},
 	} {
@@ -75,7 +85,7 @@ func (b *bench) seedPocketBase(ctx context.Context, s *server, email, password s
 			return "", err
 		}
 	}
-	token := "Authorization: " + user.Token + "\r\n"
+	token := "Authorization: " + caller.Token + "\r\n"
 	_, err := each(func(n int) exchange {
 		return exchange{http.MethodPost, recordsPath, token, fmt.Sprintf(`{"id":"%015d",%s}`, n, nth(n).fields()), 200, surname(n), 1}
 	}).drive(ctx, s.address, b.connections, time.Hour, b.contacts)

@@ -5,6 +5,7 @@ import (
 	"fmt"
 	"log"
 	"math"
+	"strings"
 	"time"
 )
 
@@ -70,7 +71,8 @@ func (b *bench) startAll(ctx context.Context) (started []*contender, err error) 
 	}{
 		{true, func() (*contender, error) { return b.startBureau(ctx, "Bureau", "") }},
 		{b.postgres != "", func() (*contender, error) { return b.startBureau(ctx, "Bureau on PostgreSQL", b.postgres) }},
-		{b.pocketbase != "", func() (*contender, error) { return b.startPocketBase(ctx) }},
+		{b.pocketbase != "", func() (*contender, error) { return b.startPocketBase(ctx, pocketBase) }},
+		{b.pocketbase != "", func() (*contender, error) { return b.startPocketBase(ctx, leanPocketBase) }},
 	} {
 		if !candidate.wanted {
 			continue
@@ -119,23 +121,27 @@ func (b *bench) takeTurns(ctx context.Context, contenders []*contender, work str
 	return nil
 }
 
-// report prints each score with its ratio: to PocketBase's at the same work, or
-// where PocketBase has none, to the contender's own at getting one.
+// report prints each of Bureau's scores with its ratio: to each PocketBase's at the same
+// work, or where they have none, to its own at getting one.
 func report(works []string, contenders []*contender, scores map[string]map[*contender]*score) {
-	peer := contenders[len(contenders)-1]
+	isPeer := func(c *contender) bool { return strings.HasPrefix(c.name, pocketBase) }
 	heading("Work", "Server", "A second", "Median", "p99", "Ratio")
 	for _, work := range works {
 		for _, c := range contenders {
-			s, ratio := scores[work][c], ""
-			switch theirs, own := scores[work][peer], scores[get][c]; {
-			case s == nil:
+			s := scores[work][c]
+			if s == nil {
 				continue
-			case peer.name == pocketBase && theirs != nil && c != peer:
-				ratio = fmt.Sprintf("%.2f× PocketBase", s.rate()/theirs.rate())
-			case c.name != pocketBase && own != nil && work != get && work != trivialJob:
-				ratio = fmt.Sprintf("%.2f× its get", s.rate()/own.rate())
 			}
-			row(work, c.name, fmt.Sprintf("%.0f", s.rate()), milliseconds(quantile(s.latencies, 0.5)), milliseconds(quantile(s.latencies, 0.99)), ratio)
+			var ratios []string
+			for _, peer := range contenders {
+				if theirs := scores[work][peer]; isPeer(peer) && !isPeer(c) && theirs != nil {
+					ratios = append(ratios, fmt.Sprintf("%.2f× %s", s.rate()/theirs.rate(), peer.name))
+				}
+			}
+			if own := scores[get][c]; ratios == nil && !isPeer(c) && own != nil && work != get && work != trivialJob {
+				ratios = append(ratios, fmt.Sprintf("%.2f× its get", s.rate()/own.rate()))
+			}
+			row(work, c.name, fmt.Sprintf("%.0f", s.rate()), milliseconds(quantile(s.latencies, 0.5)), milliseconds(quantile(s.latencies, 0.99)), strings.Join(ratios, "; "))
 		}
 	}
 }

@@ -88,7 +88,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		jobs      = job.NewQueue(job.Config{
 			Approvals: approvals,
 			Limits:    c.Jobs, DB: database, Background: background, Catalogs: kinds, Audit: log, Auth: callers, Key: key, Files: stored, Logger: c.Logger,
-			Sandbox: sandbox.Sandbox{Scratch: c.path("scratch"), Models: c.path("models")},
+			Sandbox: sandbox.Sandbox{Scratch: c.path("scratch"), Models: c.path("models"), Spares: sandbox.NewSpares()},
 		})
 		reader      = fileapi.NewReader(jobs.Sandbox, text.ReadTool(), jobs.Timeout)
 		post        = mail.New(mail.Config{Server: smtp, From: c.MailFrom, DB: database, Background: background, Audit: log, Files: stored})

@@ -59,6 +59,10 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 		a.Queue.Serve(ctx, job.Site{Catalog: a.Catalog, BaseURL: a.BaseURL}, a.config.Workers)
 		return nil
 	})
+	group.Go(func() error {
+		a.Queue.Sandbox.Spares.Keep(ctx)
+		return nil
+	})
 	a.startUpkeep(ctx, group)
 	group.Go(func() error {
 		if err := server.Serve(secure(web.Pace(a.config.ClientTimeout).Listener(listener))); !errors.Is(err, http.ErrServerClosed) {

@@ -137,7 +137,7 @@ func appendChanges(ctx context.Context, tx *handler.Tx) error {
 
 func insert(ctx context.Context, tx *db.Tx, n int, events, changes []any) error {
 	if tx.Dialect() == db.PostgreSQL {
-		return tx.Exec(ctx, `WITH logged AS (`+insertEvent+strings.Repeat(", "+eventRow, n-1)+`) `+
+		return tx.ExecLater(ctx, `WITH logged AS (`+insertEvent+strings.Repeat(", "+eventRow, n-1)+`) `+
 			insertChange+ticketedRow+strings.Repeat(", "+ticketedRow, n-1), append(events, changes...)...)
 	}
 	if err := tx.Exec(ctx, insertEvent, events...); err != nil {

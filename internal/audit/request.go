@@ -48,7 +48,7 @@ type Request struct {
 // Store writes a request's row, or brings it up to date.
 func Store(ctx context.Context, tx *db.Tx, r *Request) error {
 	brief := abridged(r.Err)
-	return tx.Exec(ctx, `INSERT INTO requests (workspace_id, id, account_id, credential_id, interface, operation, name,
+	return tx.ExecLater(ctx, `INSERT INTO requests (workspace_id, id, account_id, credential_id, interface, operation, name,
 			status, error, cause, job_id, replay_of, duration_us, created_at)
 		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (id) DO UPDATE SET status = excluded.status, error = excluded.error, cause = excluded.cause, duration_us = excluded.duration_us`,

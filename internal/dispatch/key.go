@@ -116,7 +116,7 @@ func (k key) store(ctx context.Context, tx *handler.Tx, r storedResult) error {
 		return nil
 	}
 	data := string(r.data)
-	return tx.DB.Exec(ctx, `INSERT INTO idempotency_keys (workspace_id, account_id, key, fingerprint, request_id, status, data, job_id, permits, warnings, approval_id, created_at)
+	return tx.DB.ExecLater(ctx, `INSERT INTO idempotency_keys (workspace_id, account_id, key, fingerprint, request_id, status, data, job_id, permits, warnings, approval_id, created_at)
 		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		tx.Caller.AccountID, k.text, k.fingerprint, tx.ID, r.status, db.Null(&data), db.Null(&r.job), db.JSON(&tx.Permits), db.JSON(&tx.Warnings), db.Null(&r.approval), tx.Now)
 }

@@ -235,7 +235,7 @@ func (d *draft) problem(at origin) *fault.FieldError {
 func (d *draft) imply(words []string) {
 	_, verb, _ := strings.Cut(d.o.ID, ".")
 	for _, word := range slices.Backward(words) { // png_to_jpg asks for jpg
-		if commonVerbs[word] || slices.Contains(stems(d.o.ID), word) || verb == "create" && slices.Contains(operationWords[word], "create") {
+		if commonVerbs[word] || slices.Contains(stems(d.o.ID), word) || verb == "create" && slices.Contains(operationWords()[word], "create") {
 			continue
 		}
 		for _, f := range d.o.Input.Fields {

@@ -47,7 +47,7 @@ func (d *draft) operand(word string) (string, *schema.Field) {
 
 // placeFilter reads a member as a filter: status, created_after, min_amount.
 func (d *draft) placeFilter(m member) bool {
-	if d.object.Lookup("filter") == nil || slices.ContainsFunc(fieldWords[compact(m.key)], func(name string) bool {
+	if d.object.Lookup("filter") == nil || slices.ContainsFunc(fieldWords()[compact(m.key)], func(name string) bool {
 		return name != "query" && d.object.Lookup(name) != nil || name == "query" && sameName(d.operands(), m.key) == nil
 	}) {
 		return false
@@ -108,7 +108,7 @@ func (d *draft) conditions(key string, value gjson.Result) []condition {
 }
 
 func operatorOf(word string) string {
-	return cmp.Or(signs[word], strings.Join(comparisons[compact(word)], ""))
+	return cmp.Or(signs[word], strings.Join(comparisons()[compact(word)], ""))
 }
 
 // takeFilter reads a filter in any product's form.

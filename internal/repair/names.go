@@ -92,7 +92,7 @@ func (d *draft) lookup(object *schema.Field, key string, free func(*schema.Field
 		for _, ending := range endings[1:8] {
 			names = append(names, spelling+ending)
 		}
-		names = append(names, fieldWords[spelling]...)
+		names = append(names, fieldWords()[spelling]...)
 		if kind := d.kindNamed(spelling); kind != "" && !strings.HasSuffix(whole, "name") {
 			names = append(names, nouns.Singular(kind)+"_id", "record_id")
 		}
@@ -117,7 +117,7 @@ func (d *draft) lookup(object *schema.Field, key string, free func(*schema.Field
 func (d *draft) nouns() []string {
 	noun := compact(d.o.Group())
 	nouns := []string{noun}
-	for word, senses := range operationWords {
+	for word, senses := range operationWords() {
 		if senses[0] == noun && word != "email" {
 			nouns = append(nouns, word)
 		}

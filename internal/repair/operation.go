@@ -199,7 +199,7 @@ func (m *mender) refusedFamily(inputs gjson.Result) string {
 		if slices.Contains([]string{"image", "video", "audio"}, major) {
 			return major
 		}
-		if known := slices.Concat(families[minor], families[compact(path.Ext(name))]); len(known) > 0 {
+		if known := slices.Concat(families()[minor], families()[compact(path.Ext(name))]); len(known) > 0 {
 			return known[0]
 		}
 	}

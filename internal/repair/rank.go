@@ -112,7 +112,7 @@ func (t term) sense(word string) float64 {
 	if t.word == word {
 		return 1
 	}
-	if i := slices.Index(operationWords[t.word], word); i >= 0 {
+	if i := slices.Index(operationWords()[t.word], word); i >= 0 {
 		return 0.85 - 0.05*float64(i)
 	}
 	if rest, ok := strings.CutPrefix(t.word, strings.TrimSuffix(word, "e")); ok && len(word) > 3 && slices.Contains([]string{"ing", "ed", "ion", "er"}, rest) {
@@ -161,7 +161,7 @@ func parse(text string, things, known wordSet, among []*op.Operation) []term {
 		}
 	}
 	isNoun := func(t term) bool {
-		return !vagueNouns[t.word] && (things[t.word] || slices.ContainsFunc(operationWords[t.word], func(word string) bool { return things[word] }))
+		return !vagueNouns[t.word] && (things[t.word] || slices.ContainsFunc(operationWords()[t.word], func(word string) bool { return things[word] }))
 	}
 	for i, t := range terms {
 		beforeNoun := i+1 < len(terms) && terms[i+1].after == "" && isNoun(terms[i+1])
@@ -174,7 +174,7 @@ func parse(text string, things, known wordSet, among []*op.Operation) []term {
 // respell returns the known words that a word is a slip for, or is run together
 // from. A word that the catalogue uses anywhere is left as it is.
 func respell(word string, known wordSet, among []*op.Operation) []string {
-	isKnown := func(word string) bool { return known[word] || operationWords[word] != nil }
+	isKnown := func(word string) bool { return known[word] || operationWords()[word] != nil }
 	if isKnown(word) || slices.ContainsFunc(among, func(o *op.Operation) bool { return mentions(o.Summary, word) }) {
 		return []string{word}
 	}
@@ -314,13 +314,13 @@ func (e entry) inProse(t term) float64 {
 // hints reports whether the summary has a word that the term may stand for. That
 // orders the operations that are found, and finds none.
 func (e entry) hints(t term) bool {
-	return slices.ContainsFunc(operationWords[t.word], func(word string) bool { return !commonVerbs[word] && mentions(e.operation.Summary, word) })
+	return slices.ContainsFunc(operationWords()[t.word], func(word string) bool { return !commonVerbs[word] && mentions(e.operation.Summary, word) })
 }
 
 // hasField reports whether a word names one of the operation's fields, or one of their values.
 func (e entry) hasField(word string) bool {
 	return slices.ContainsFunc(e.operation.Input.Fields, func(f *schema.Field) bool {
 		return !f.Option && mentions(f.Name, word) || slices.Contains(f.Enum, word) ||
-			slices.ContainsFunc(valueWords[word], func(value string) bool { return slices.Contains(f.Enum, value) })
+			slices.ContainsFunc(valueWords()[word], func(value string) bool { return slices.Contains(f.Enum, value) })
 	})
 }

@@ -50,7 +50,7 @@ func (m *mender) isKind(group string) bool {
 
 // kindNamed returns the kind of record that a word in the singular stands for, or "".
 func (m *mender) kindNamed(word string) string {
-	for _, sense := range append([]string{word}, operationWords[word]...) {
+	for _, sense := range append([]string{word}, operationWords()[word]...) {
 		for _, o := range m.Usable {
 			if group, isList := strings.CutSuffix(o.ID, ".list"); isList && compact(group) == sense && m.isKind(group) {
 				return group

@@ -130,7 +130,7 @@ func (d *draft) scalar(m member, f *schema.Field) json.RawMessage {
 		return d.number(m, f, text)
 	}
 	if f.Name == "currency" {
-		if code := cmp.Or(currency.Code(text), strings.Join(currencyWords[compact(text)], ""), map[string]string{"$": "USD"}[text]); code != "" {
+		if code := cmp.Or(currency.Code(text), strings.Join(currencyWords()[compact(text)], ""), map[string]string{"$": "USD"}[text]); code != "" {
 			return schema.Marshal(code)
 		}
 		return nil
@@ -226,7 +226,7 @@ func (d *draft) choose(m member, f *schema.Field, choices []string) json.RawMess
 
 // synonym returns the choice that a word stands for, or "".
 func synonym(word string, choices []string) string {
-	for _, sense := range append([]string{word}, valueWords[compact(word)]...) {
+	for _, sense := range append([]string{word}, valueWords()[compact(word)]...) {
 		if i := slices.IndexFunc(choices, func(choice string) bool { return compact(choice) == compact(sense) }); i >= 0 && compact(sense) != "" {
 			return choices[i]
 		}
@@ -336,7 +336,7 @@ func (d *draft) givenCurrency() string {
 	for _, object := range append(d.given.Get("@values").Array(), d.given) {
 		for key, value := range object.Map() {
 			if text := plain(value).String(); strings.Contains(compact(key), "currency") {
-				return cmp.Or(currency.Code(text), strings.Join(currencyWords[compact(text)], ""))
+				return cmp.Or(currency.Code(text), strings.Join(currencyWords()[compact(text)], ""))
 			}
 		}
 	}

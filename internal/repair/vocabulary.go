@@ -5,7 +5,7 @@ package repair
 // word that the catalogue has itself always comes first.
 
 // operationWords leads to the words of operations' ids.
-var operationWords = newThesaurus(`
+var operationWords = lazyThesaurus(`
 	add new insert make post register open raise schedule book generate submit draft define: create
 	log track: create activity
 	save put write store: create upsert update
@@ -118,7 +118,7 @@ var (
 )
 
 // fieldWords leads to the names of fields.
-var fieldWords = newThesaurus(`
+var fieldWords = lazyThesaurus(`
 	name fullname displayname: name title subject
 	title subject summary headline: title subject name
 	description desc details body content text comment message note memo remarks: body notes description text subject
@@ -223,7 +223,7 @@ var (
 )
 
 // valueWords leads to the values of a choice.
-var valueWords = newThesaurus(`
+var valueWords = lazyThesaurus(`
 	close: closed
 	complete completed finish finished closed close resolved fixed solved solve resolve: done resolved closed
 	done: resolved closed
@@ -283,7 +283,7 @@ var valueWords = newThesaurus(`
 `)
 
 // comparisons leads to the operators of a filter.
-var comparisons = newThesaurus(`
+var comparisons = lazyThesaurus(`
 	eq equal equals is on: eq
 	ne neq not notequal notequals doesnotequal isnot: ne
 	gt after greaterthan above over: gt
@@ -313,7 +313,7 @@ var needless = []struct {
 }
 
 // families leads from a file's extension to the group of tools that reads it.
-var families = newThesaurus(`
+var families = lazyThesaurus(`
 	pdf: pdf
 	jpg jpeg png webp gif tif tiff bmp heic heif avif svg: image
 	mp4 mov mkv webm avi m4v: video
@@ -324,7 +324,7 @@ var families = newThesaurus(`
 `)
 
 // currencyWords leads to ISO 4217 codes.
-var currencyWords = newThesaurus(`
+var currencyWords = lazyThesaurus(`
 	dollar usdollar: USD
 	euro: EUR
 	pound sterling: GBP

@@ -3,6 +3,7 @@ package repair
 import (
 	"slices"
 	"strings"
+	"sync"
 	"unicode"
 
 	"github.com/bureauhq/bureau/internal/lib/nouns"
@@ -75,3 +76,8 @@ func newWordSet(words string) wordSet {
 }
 
 func (s wordSet) has(word string) bool { return s[compact(word)] }
+
+// lazyThesaurus reads one when it is first needed, which is in no call that succeeds.
+func lazyThesaurus(lines string) func() thesaurus {
+	return sync.OnceValue(func() thesaurus { return newThesaurus(lines) })
+}

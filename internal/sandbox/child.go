@@ -9,6 +9,7 @@ import (
 	"os/signal"
 	"runtime/debug"
 	"slices"
+	"strings"
 	"sync"
 	"syscall"
 
@@ -79,6 +80,9 @@ func serve(tools []*op.Operation, progress func(float64)) (tool.Report, error) {
 		_, _ = io.Copy(io.Discard, os.Stdin) // ends when the parent does
 		abandon()
 	}()
+	if err := moveIn(work.Host.Scratch); err != nil {
+		return tool.Report{}, err
+	}
 	if work.Manifest != nil {
 		added, err := own.Declare(work.Manifest)
 		if err != nil {
@@ -103,6 +107,17 @@ func serve(tools []*op.Operation, progress func(float64)) (tool.Report, error) {
 	report := run.Report()
 	report.Info = info
 	return report, err
+}
+
+// moveIn makes the scratch folder, which a child learns only from its order, its home.
+func moveIn(scratch string) error {
+	for _, variable := range environment(scratch) {
+		name, value, _ := strings.Cut(variable, "=")
+		if err := os.Setenv(name, value); err != nil {
+			return err
+		}
+	}
+	return os.Chdir(scratch)
 }
 
 // An outbox sends messages to the parent.

@@ -41,6 +41,8 @@ type Sandbox struct {
 	// MemoryLimit bounds each process of a run, and OutputLimit all that a run
 	// writes. Both are in bytes.
 	MemoryLimit, OutputLimit int64
+	// Spares, if not nil, has children that are ready for a run.
+	Spares *Spares
 
 	// restart makes a child confine itself as it must on older kernels.
 	restart bool
@@ -114,7 +116,7 @@ func (s Sandbox) Run(ctx context.Context, req Request) (op.JobResult, error) {
 		ctx, cancel = context.WithTimeoutCause(ctx, req.Timeout, fault.TimedOut(req.Timeout))
 		defer cancel()
 	}
-	report, err := supervise(ctx, work, req.Progress)
+	report, err := s.supervise(ctx, work, req.Progress)
 	if err != nil {
 		return op.JobResult{}, err
 	}

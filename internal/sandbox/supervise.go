@@ -6,9 +6,7 @@ import (
 	"errors"
 	"fmt"
 	"io"
-	"os"
 	"os/exec"
-	"runtime"
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
@@ -21,35 +19,22 @@ const maxReport = 64 << 20
 
 // supervise runs a child until it has answered, died or been stopped, and then
 // kills whatever is left of it.
-func supervise(ctx context.Context, work order, progress func(float64)) (*tool.Report, error) {
+func (s Sandbox) supervise(ctx context.Context, work order, progress func(float64)) (*tool.Report, error) {
 	ctx, stop := context.WithCancelCause(ctx)
 	defer stop(nil)
-	cmd, err := command(ctx, work.Host.Scratch)
-	if err != nil {
-		return nil, err
+	if ctx.Err() != nil {
+		return nil, whyEnded(ctx)
 	}
-	var stderr crashLog
-	cmd.Stderr = &stderr
-	stdin, err := cmd.StdinPipe() // stays open for as long as this process lives
+	p, err := s.Spares.take()
 	if err != nil {
-		return nil, err
-	}
-	stdout, err := cmd.StdoutPipe()
-	if err != nil {
-		return nil, err
-	}
-	if err := cmd.Start(); err != nil {
-		if ctx.Err() != nil {
-			return nil, whyEnded(ctx)
-		}
 		return nil, fmt.Errorf("start the sandbox: %w", err)
 	}
+	defer context.AfterFunc(ctx, p.kill)()
 	go watchDisk(ctx, work.Host, stop)
-	_, _ = stdin.Write(schema.Marshal(work)) // if the child has died, Wait says why
+	_, _ = p.stdin.Write(schema.Marshal(work)) // if the child has died, end says why
 
-	last, readErr := listen(stdout, progress)
-	_ = killGroup(cmd.Process) // before Wait, while its id cannot have been reused
-	waitErr := cmd.Wait()
+	last, readErr := listen(p.stdout, progress)
+	waitErr := p.end()
 	removeSockets(work.Sockets)
 	switch {
 	case ctx.Err() != nil:
@@ -62,30 +47,11 @@ func supervise(ctx context.Context, work order, progress func(float64)) (*tool.R
 		return nil, readErr
 	}
 	if exit, ok := errors.AsType[*exec.ExitError](waitErr); ok && (errors.Is(readErr, io.EOF) || errors.Is(readErr, io.ErrUnexpectedEOF)) {
-		if reason := tool.Stopped(exit, string(stderr)); reason != nil {
+		if reason := tool.Stopped(exit, string(p.stderr)); reason != nil {
 			return nil, reason
 		}
 	}
-	return nil, fault.New(fault.Internal).WithCause(fmt.Errorf("the sandbox crashed: %w\n%s", errors.Join(readErr, waitErr), stderr))
-}
-
-func command(ctx context.Context, scratch string) (*exec.Cmd, error) {
-	if isChild() { // or a test binary would run its tests again, without end
-		panic("sandbox: this program must call Serve first, in main or TestMain")
-	}
-	self := "/proc/self/exe" // still this version after the file has been replaced
-	if runtime.GOOS != "linux" {
-		var err error
-		if self, err = os.Executable(); err != nil {
-			return nil, err
-		}
-	}
-	cmd := exec.CommandContext(ctx, self, childArgument)
-	cmd.Args[0] = "bureau"
-	cmd.Dir, cmd.Env, cmd.SysProcAttr = scratch, environment(scratch), ownGroup()
-	cmd.Cancel = func() error { return killGroup(cmd.Process) }
-	cmd.WaitDelay = time.Second
-	return cmd, nil
+	return nil, fault.New(fault.Internal).WithCause(fmt.Errorf("the sandbox crashed: %w\n%s", errors.Join(readErr, waitErr), p.stderr))
 }
 
 // listen passes on a child's progress, and returns its last message.
@@ -145,13 +111,4 @@ func restore(f tool.Failure) *fault.Error {
 		return e.WithCause(errors.New(f.Cause))
 	}
 	return e
-}
-
-// A crashLog keeps the start of a child's error output, where the Go runtime
-// says why it died.
-type crashLog []byte
-
-func (l *crashLog) Write(p []byte) (int, error) {
-	*l = append(*l, p[:min(len(p), 16<<10-len(*l))]...)
-	return len(p), nil
 }

@@ -30,10 +30,7 @@ func (x Index) Insert(ctx context.Context, tx *db.Tx, statement string, args []a
 			append(slices.Clip(args), document(texts))...)
 		return added > 0, err
 	}
-	if added, err := tx.Affect(ctx, statement, args...); added == 0 {
-		return false, err
-	}
-	return true, tx.Global().Exec(ctx, `INSERT INTO `+string(x)+`_search (rowid, terms) VALUES (last_insert_rowid(), ?)`, document(texts))
+	return tx.InsertSearchable(ctx, string(x), document(texts), statement, args...)
 }
 
 // Put replaces what is indexed for a row.

@@ -68,7 +68,7 @@ func TestFiftyWritersOnThreeNodesStopAtTheBudget(t *testing.T) {
 		if codes = slices.Compact(codes); len(codes) != 1 || codes[0] != "budget_exceeded" {
 			t.Errorf("the writers stopped with %v", codes)
 		}
-		wantTotal(t, s.System(), "contacts", 77)
+		wantContacts(t, s.System(), 77)
 	})
 }
 

@@ -9,6 +9,7 @@ import (
 	"regexp"
 	"strings"
 	"time"
+	"unicode/utf8"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
@@ -29,7 +30,7 @@ func (m *Module) Trait() record.Trait {
 	return record.Trait{Events: []string{published, unpublished}, Complete: completeSlug, Guard: permitPublishing, Then: m.follow}
 }
 
-var slugForm = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]{0,199}$`)
+var slugForm = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]*$`)
 
 func completeSlug(r *record.Record) (schema.Args, error) {
 	slug := r.Text(record.SlugField)
@@ -37,7 +38,7 @@ func completeSlug(r *record.Record) (schema.Args, error) {
 		words := fmt.Sprintf("%.80s", strings.Join(search.Words(r.Text(r.Kind.Title)), "-"))
 		slug = cmp.Or(strings.TrimRight(words, "-"), strings.ToLower(rand.Text()[:10]))
 	}
-	if !slugForm.MatchString(slug) {
+	if !slugForm.MatchString(slug) || utf8.RuneCountInString(slug) > 200 {
 		problem := fault.Field(record.SlugField, "must be at most 200 letters, digits, hyphens, dots and underscores, and begin with a letter or a digit")
 		problem.Suggestion = strings.Join(search.Words(slug), "-")
 		return nil, fault.InvalidFields(problem)

@@ -36,6 +36,7 @@ type groupWriter struct {
 
 type group struct {
 	tx    *sql.Tx
+	terms pendingTerms
 	began time.Time
 	done  chan struct{}
 	err   error // set before done is closed
@@ -86,7 +87,7 @@ func (w *groupWriter) join(ctx context.Context, workspace string, t *transaction
 		}
 		w.open = &group{tx: tx, began: time.Now(), done: make(chan struct{})}
 	}
-	t.tx = w.open.tx
+	t.conn, t.tx, t.terms = w.open.tx, w.open.tx, &w.open.terms
 	began := time.Now()
 	err := t.try(ctx, func() error {
 		if err := fn(t); err != nil || t.mayUseReserve {
@@ -127,9 +128,12 @@ func (w *groupWriter) end(ctx context.Context, broken error) {
 		return
 	}
 	if g.err = broken; broken == nil {
+		g.err = (&transaction{statements: w.writer, conn: g.tx, tx: g.tx, terms: &g.terms}).writeTerms(ctx)
+	}
+	if g.err == nil {
 		g.err = g.tx.Commit()
 	} else {
-		_ = g.tx.Rollback() // broken says why, and this may find nothing to undo
+		_ = g.tx.Rollback() // g.err says why, and this may find nothing to undo
 	}
 	close(g.done)
 	w.writer.prepareWanted(context.WithoutCancel(ctx))

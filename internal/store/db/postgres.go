@@ -107,15 +107,16 @@ func (b *postgresBackend) write(ctx context.Context, workspace string, fn func(*
 }
 
 func (b *postgresBackend) writeOnce(ctx context.Context, fn func(*transaction) error) error {
-	tx, err := b.writer.pool.BeginTx(ctx, nil)
+	p, err := beginPipeline(ctx, b.writer.pool)
 	if err != nil {
 		return err
 	}
-	defer tx.Rollback() //nolint:errcheck // it does nothing after a commit
-	if err := fn(&transaction{statements: b.writer, tx: tx}); err != nil {
+	defer p.close(ctx)
+	t := &transaction{statements: b.writer, conn: p, terms: new(pendingTerms)}
+	if err := cmp.Or(fn(t), t.broken); err != nil {
 		return err
 	}
-	return tx.Commit()
+	return p.commit(ctx)
 }
 
 func (b *postgresBackend) snapshot(ctx context.Context, fn func(*transaction) error) error {

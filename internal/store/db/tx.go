@@ -5,6 +5,7 @@ import (
 	"context"
 	"database/sql"
 	"errors"
+	"strings"
 )
 
 // A Tx reads and writes one workspace within a transaction. It is valid only
@@ -98,7 +99,14 @@ func (tx *Tx) Notify(ctx context.Context, topic string) error {
 // transaction is the conn of a [Tx].
 type transaction struct {
 	*statements
-	tx            *sql.Tx
+	// conn runs statements as text. On SQLite it is tx.
+	conn interface {
+		ExecContext(context.Context, string, ...any) (sql.Result, error)
+		QueryContext(context.Context, string, ...any) (*sql.Rows, error)
+	}
+	tx *sql.Tx
+	// terms is shared by the transactions of a group.
+	terms         *pendingTerms
 	afterCommit   []func()
 	mayUseReserve bool
 	// broken is set when a savepoint could not be undone, after which nothing
@@ -114,7 +122,7 @@ func (p *statements) view(ctx context.Context, options *sql.TxOptions, fn func(*
 		return err
 	}
 	defer tx.Rollback() //nolint:errcheck // it has changed nothing
-	return fn(&transaction{statements: newStatements(p.kind, p.pool, 0), tx: tx})
+	return fn(&transaction{statements: newStatements(p.kind, p.pool, 0), conn: tx, tx: tx, terms: new(pendingTerms)})
 }
 
 func (t *transaction) query(ctx context.Context, _ string, s *statement, args []any, read func(*sql.Rows) error) error {
@@ -123,7 +131,7 @@ func (t *transaction) query(ctx context.Context, _ string, s *statement, args []
 			rows, err := stmt.QueryContext(ctx, args...)
 			return consume(rows, err, read)
 		}
-		rows, err := t.tx.QueryContext(ctx, s.text, args...)
+		rows, err := t.conn.QueryContext(ctx, s.text, args...)
 		return consume(rows, err, read)
 	})
 }
@@ -133,7 +141,7 @@ func (t *transaction) exec(ctx context.Context, s *statement, args []any) (resul
 		if stmt := t.preparedIn(ctx, t.tx, s); stmt != nil { //nolint:sqlclosecheck // closed with the transaction
 			result, err = stmt.ExecContext(ctx, args...)
 		} else {
-			result, err = t.tx.ExecContext(ctx, s.text, args...)
+			result, err = t.conn.ExecContext(ctx, s.text, args...)
 		}
 		return err
 	})
@@ -144,6 +152,11 @@ func (t *transaction) exec(ctx context.Context, s *statement, args []any) (resul
 func (t *transaction) run(ctx context.Context, s *statement, args []any, fn func(context.Context) error) error {
 	if err := cmp.Or(t.broken, ctx.Err()); err != nil {
 		return err
+	}
+	if t.terms.written < len(t.terms.all) && strings.Contains(s.text, searchSuffix) {
+		if err := t.writeTerms(ctx); err != nil {
+			return err
+		}
 	}
 	switch {
 	case t.kind == SQLite && s.isBrief(ctx, t.tx, args):
@@ -167,10 +180,13 @@ func (t *transaction) try(ctx context.Context, fn func() error) (err error) {
 	if err := run("SAVEPOINT attempt"); err != nil {
 		return err
 	}
-	hooks, done := len(t.afterCommit), false
+	hooks, terms, done := len(t.afterCommit), *t.terms, false
 	defer func() {
 		if !done {
-			t.afterCommit = t.afterCommit[:hooks]
+			t.afterCommit, *t.terms = t.afterCommit[:hooks], terms
+			if p, ok := t.conn.(*pipeline); ok {
+				p.waiting.QueuedQueries = nil // all of which came after the savepoint
+			}
 			t.broken = run("ROLLBACK TO attempt")
 		}
 		if t.broken == nil {

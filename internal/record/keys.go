@@ -39,19 +39,20 @@ func claims(c *column, before, after *Record) bool {
 // holder returns the live record that has a key's value, or nil. Suffix may lock it.
 func (k *Kind) holder(ctx context.Context, h db.Handle, c *column, value any, suffix string) (*Record, error) {
 	value = k.keyValue(c, value)
-	var where condition
+	// PostgreSQL may take an index that begins with the workspace for as good as the key's own. The || hides those.
+	where := condition{sql: h.Dialect().Pick(`workspace_id`, `workspace_id || ''`) + ` = :workspace`}
 	switch {
 	case c == k.key:
-		where = condition{`natural_key = ?`, []any{value}}
+		where = where.and(condition{`natural_key = ?`, []any{value}})
+	case c.defined == nil && k.Own():
+		where = where.and(condition{`kind = ? AND ` + c.Name + ` = ?`, []any{k.Prefix, value}})
 	case c.defined == nil:
-		where = k.rows().and(condition{c.Name + ` = ?`, []any{value}})
+		where = where.and(condition{c.Name + ` = ?`, []any{value}})
 	default:
 		from, id := k.having(h.Dialect(), c, value)
-		if where = (condition{`id IN (SELECT ` + id + from.sql + `)`, from.args}); h.Dialect() == db.PostgreSQL {
-			where.sql = `id = ANY(ARRAY(SELECT ` + id + from.sql + `))`
-		}
+		where = condition{`workspace_id = :workspace AND id ` + h.Dialect().Pick(`IN (`, `= ANY(ARRAY(`) + `SELECT ` + id + from.sql + h.Dialect().Pick(`)`, `))`), from.args}
 	}
-	candidates, err := db.All(ctx, h, k.scan, k.sql.selection+where.sql+` AND deleted_at IS NULL`+suffix, where.args...)
+	candidates, err := db.All(ctx, h, k.scan, `SELECT `+k.sql.columns+` FROM `+k.sql.table+` WHERE `+where.sql+` AND deleted_at IS NULL`+suffix, where.args...)
 	if err != nil {
 		return nil, err
 	}

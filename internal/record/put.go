@@ -88,3 +88,12 @@ func (w *Writer) identify(ctx context.Context, row schema.Args) (args schema.Arg
 	}
 	return args, locked, err
 }
+
+// Analyze has PostgreSQL look at the kind's table again, after many rows have been added.
+// Until it does so by itself, it would keep the plans that suited an empty one.
+func (w *Writer) Analyze(ctx context.Context) error {
+	if w.tx.DB.Dialect() != db.PostgreSQL {
+		return nil
+	}
+	return w.tx.DB.Global().Exec(ctx, `ANALYZE (SKIP_LOCKED) `+w.kind.sql.table+` (workspace_id, id, deleted_at, updated_at)`)
+}

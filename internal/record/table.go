@@ -50,7 +50,7 @@ func (r *Record) row() []any {
 }
 
 // rows is the condition for the rows of the table that are the kind's, live or
-// deleted. Alias is "" or ends in a dot.
+// deleted.
 func (k *Kind) rows() condition {
 	if k.Own() {
 		return condition{`workspace_id = :workspace AND kind = ?`, []any{k.Prefix}}

@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"hash/maphash"
+	"math/bits"
 	"net/http"
 	"slices"
 	"strings"
@@ -220,6 +221,9 @@ func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
 			if err := c.add(ctx, row); err != nil {
 				return nil, err
 			}
+		}
+		if before, now := im.done.Created, c.reached.Created; !im.dryRun && now >= 4*chunkRows && bits.Len(uint(now)) > bits.Len(uint(before)) {
+			return c.reached, c.writer.Analyze(ctx) // each time that it has doubled
 		}
 		return c.reached, nil
 	})

@@ -106,7 +106,7 @@ func (m module) createToken() *op.Operation {
 		t.Patterns, t.Inherited = in.Patterns, tx.Caller.Patterns
 		t.Supervision, t.InheritedSupervision = in.Supervision, tx.Caller.Oversight
 		oversight := t.InheritedSupervision
-		if !t.IsZero() {
+		if own := t.Supervision; !own.IsZero() {
 			oversight = append([]op.Oversight{{HolderID: t.ID, Supervision: t.Supervision}}, oversight...)
 		}
 		if t.Scopes, err = grantable(tx.Caller, a, in.Scopes); err != nil {

@@ -159,7 +159,7 @@ func TestTheDocuments(t *testing.T) {
 		read := exec.CommandContext(t.Context(), testenv.Program(t, "pdftotext"), "-raw", "-", "-")
 		read.Stdin = bytes.NewReader(smtp.Next().Attachments[0].Content)
 		text, err := read.CombinedOutput()
-		for want, times := range map[string]int{"Acme <&> Ромашка": 1, "Σχεδιασμός": 200, "Item": 60, "1,382.15 EUR": 1, "Page 1 of": 1, "Error": 0} {
+		for want, times := range map[string]int{"Acme <&> Ромашка": 1, "Σχεδιασμός": 200, "Item": 60, "1,382.15 EUR": 1, "1,234.50 10% 19% 1,111.05": 1, "Page 1 of": 1, "Error": 0} {
 			if got := strings.Count(string(text), want); got != times || err != nil {
 				t.Errorf("the PDF has %q %d times, want %d: %v", want, got, times, err)
 			}

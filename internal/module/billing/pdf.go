@@ -135,14 +135,14 @@ func (l *layout) table() {
 		})
 	}
 	edges, edge := make([]float64, len(rows[0])), l.right
-	for column, v := range slices.Backward(edges) {
+	for column := range slices.Backward(edges) {
 		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
 			rows[0][column] = ""
 			continue
 		}
-		v = edge
+		edges[column] = edge
 		for _, row := range rows {
-			edge = min(edge, v-l.Width(row[column], plain)-16)
+			edge = min(edge, edges[column]-l.Width(row[column], plain)-16)
 		}
 	}
 	cells := func(row []string, y float64, style typeset.Style) {

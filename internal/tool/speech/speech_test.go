@@ -29,6 +29,11 @@ func TestTranscribeRealSpeech(t *testing.T) {
 	if got := tooltest.Infos[Transcript](t, result)[0].Language; got != "en" {
 		t.Errorf("the language is %q", got)
 	}
+	for _, bad := range [][]byte{nil, []byte("RIFF"), []byte("not a recording")} {
+		if _, err := runner.Try(t, Tools()[0], tooltest.Params{"input": []string{tooltest.Write(t, "bad.wav", bad)}}); fault.From(err).Code != fault.InvalidInput {
+			t.Errorf("%q gave %v", bad, err)
+		}
+	}
 	silence := ffmpegtest.Make(t, "silence.wav", "-filter_complex anullsrc=d=1")
 	if _, err := runner.Try(t, Tools()[0], tooltest.Params{"input": []string{silence}}); fault.From(err).Code != fault.InvalidInput {
 		t.Errorf("silence gave %v", err)

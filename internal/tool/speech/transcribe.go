@@ -25,7 +25,7 @@ func Tools() []*op.Operation {
 	return []*op.Operation{op.Tool(op.Spec{
 		ID: "speech.transcribe", Summary: "Write down what is said in audio or video, as text or as subtitles.",
 		Description: "It runs on this machine. Names and numbers can come out wrong, more often with the smaller models.",
-		Example:     `{"input": ["interview.mp3"], "format": "srt"}`,
+		Example:     `{"input": ["interview.mp3"], "format": "srt"}`, Errors: []fault.Code{fault.MissingModel},
 	}, func(ctx context.Context, r *tool.Run, in transcribeInput) (tool.Infos[Transcript], error) {
 		return tool.EachInTurn(ctx, r, in.Input, in.transcribe)
 	}).Needs(append(ffmpeg.Engines(), engine.Whisper)...)}

@@ -123,6 +123,14 @@ func appendChanges(ctx context.Context, tx *handler.Tx) error {
 		for _, c := range left[:n] {
 			place++
 			id, version := eventID(tx.ID, place), versionOf(c.After)
+			for _, state := range []*json.RawMessage{&c.Before, &c.After} {
+				if len(*state) < longText || gjson.GetBytes(*state, "id").Str != c.SubjectID {
+					continue
+				}
+				if *state, err = Shorten(ctx, tx.DB, *state); err != nil {
+					return err
+				}
+			}
 			events = append(events, id, tx.Caller.AccountID, tx.Caller.CredentialID, string(tx.Origin.Interface), tx.Operation.ID,
 				c.Type, orNull(c.SubjectID), orNull(c.Guard), orNull(c.Before), orNull(c.After), tx.Now, delayed)
 			changes, delayed = append(changes, id, c.Type, version, now), nil

@@ -28,6 +28,9 @@ func Erase(ctx context.Context, tx *db.Tx, p *purge.Purge) error {
 			return err
 		}
 		err = tx.Exec(ctx, `UPDATE audit_events SET before_state = NULL, after_state = NULL WHERE `+OfSubject+` AND type NOT LIKE '%.merged'`, r.ID)
+		if err == nil {
+			err = tx.Exec(ctx, `DELETE FROM audit_texts WHERE subject_id = ? AND workspace_id = :workspace`, r.ID)
+		}
 		if err != nil {
 			return err
 		}

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"strings"
 	"time"
 
 	"github.com/bureauhq/bureau/internal/expression"
@@ -126,7 +127,7 @@ func (l *Log) Read(ctx context.Context, r Range) (entries []Entry, next int64, e
 		if e.Before, e.After = state(before), state(after); e.Version == 0 {
 			e.Version = versionOf(e.After)
 		}
-		entries, size = append(entries, e), size+len(before)+len(after)
+		entries, size = append(entries, e), size+len(before)+len(after)+usualLongText*strings.Count(before+after, referencePrefix)
 		if err == nil && (len(entries) == r.Limit || size > maxReadBytes) {
 			return full
 		}
@@ -138,6 +139,11 @@ func (l *Log) Read(ctx context.Context, r Range) (entries []Entry, next int64, e
 		next = entries[len(entries)-1].Position
 	} else if err != nil {
 		return nil, 0, err
+	}
+	for i, e := range entries {
+		if err := Expand(ctx, l.db.Read(r.Workspace), e.SubjectID, &entries[i].Before, &entries[i].After); err != nil {
+			return nil, 0, err
+		}
 	}
 	// Only now, since a prune may have run meanwhile.
 	if start, err := l.Start(ctx, r.Workspace); err != nil {

@@ -53,6 +53,11 @@ func (r *Request) Line(ctx context.Context) (json.RawMessage, error) {
 
 // StatesOf returns the before and after of an event. They are nil once its subject has been purged.
 func StatesOf(ctx context.Context, h db.Handle, eventID string) (before, after json.RawMessage, err error) {
-	err = h.Row(ctx, `SELECT before_state, after_state FROM audit_events WHERE workspace_id = :workspace AND id = ?`, eventID).Scan(db.JSON(&before), db.JSON(&after))
+	var subjectID string
+	err = h.Row(ctx, `SELECT subject_id, before_state, after_state FROM audit_events WHERE workspace_id = :workspace AND id = ?`, eventID).
+		Scan(db.Null(&subjectID), db.JSON(&before), db.JSON(&after))
+	if err == nil {
+		err = Expand(ctx, h, subjectID, &before, &after)
+	}
 	return before, after, err
 }

@@ -10,7 +10,10 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -97,7 +100,7 @@ func (k key) claim(ctx context.Context, tx *handler.Tx) (*storedResult, error) {
 		}
 	}
 	if first.approval == "" {
-		return &first, nil
+		return &first, audit.Expand(ctx, tx.DB.Handle, gjson.GetBytes(first.data, "id").Str, &first.data)
 	}
 	a, err := supervise.Load(ctx, tx.DB.Handle, first.approval)
 	if err != nil {
@@ -115,7 +118,11 @@ func (k key) store(ctx context.Context, tx *handler.Tx, r storedResult) error {
 	if k.text == "" {
 		return nil
 	}
-	data := string(r.data)
+	short, err := audit.Shorten(ctx, tx.DB, r.data)
+	if err != nil {
+		return err
+	}
+	data := string(short)
 	return tx.DB.ExecLater(ctx, `INSERT INTO idempotency_keys (workspace_id, account_id, key, fingerprint, request_id, status, data, job_id, permits, warnings, approval_id, created_at)
 		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`,
 		tx.Caller.AccountID, k.text, k.fingerprint, tx.ID, r.status, db.Null(&data), db.Null(&r.job), db.JSON(&tx.Permits), db.JSON(&tx.Warnings), db.Null(&r.approval), tx.Now)

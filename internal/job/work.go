@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
@@ -31,6 +32,7 @@ func (a *attempt) runWork(ctx context.Context, r *handler.Request, args schema.A
 		result.Info, err = r.Operation.Handler.(handler.JobFunc)(ctx, w, args)
 	}
 	if err == nil {
+		result.Warnings = append(result.Warnings, slices.Compact(r.Warnings)...)
 		return outcome{result: result}, nil
 	}
 	if ctx.Err() != nil {

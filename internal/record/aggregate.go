@@ -3,6 +3,8 @@ package record
 import (
 	"cmp"
 	"context"
+	"errors"
+	"math"
 	"net/http"
 	"slices"
 	"strconv"
@@ -35,7 +37,7 @@ type Total struct {
 const aggregateExample = `"group_by":["created_at:month"],"measure":["count"]}`
 
 func (k *Kind) aggregateOp() *op.Operation {
-	spec := k.spec("aggregate", http.MethodGet, "/aggregate", "Count, sum or average "+k.Name+" in groups.")
+	spec := k.spec("aggregate", http.MethodGet, "/aggregate", "Count, sum or average "+k.Name+" in groups.", fault.LimitExceeded)
 	spec.Example, spec.Shows = `{`+aggregateExample, k.Op("get")
 	return handler.Query(spec, func(ctx context.Context, r *handler.Request, in aggregateInput) (op.Page[Total], error) {
 		return k.For(r).aggregate(ctx, r, in)
@@ -50,7 +52,7 @@ func aggregateAnyOp() *op.Operation {
 	}
 	return handler.Query(op.Spec{
 		ID: "records.aggregate", Route: "GET /v1/aggregate", Summary: "Count, sum or average records in groups, such as revenue by month.",
-		Example: `{"kind":"deals",` + aggregateExample, Everyday: true,
+		Example: `{"kind":"deals",` + aggregateExample, Everyday: true, Errors: []fault.Code{fault.LimitExceeded},
 	}, func(ctx context.Context, r *handler.Request, in input) (op.Page[Total], error) {
 		k := Of(r).Kind(in.Kind)
 		if err := r.Permit(k.Op("aggregate")); err != nil {
@@ -75,7 +77,7 @@ func (k *Kind) aggregate(ctx context.Context, r *handler.Request, in aggregateIn
 		}
 	}
 	query := join(a.sql(p.from), condition{limitClause + ` OFFSET ?`, []any{in.Limit + 1, skipped}})
-	if page.Items, err = db.All(ctx, r.DB, a.scan, query.sql, query.args...); db.IsOverflow(err) {
+	if page.Items, err = db.All(ctx, r.DB, a.scan, query.sql, query.args...); db.IsOverflow(err) || errors.Is(err, errInfinite) {
 		return page, fault.Newf(fault.LimitExceeded, "A sum is too large to be stored.").WithRemediation("Narrow the records with where, or group them more finely.")
 	} else if err != nil {
 		return page, err
@@ -116,6 +118,8 @@ func (a *aggregation) sql(from condition) condition {
 	return join(query, ` GROUP BY `, join(grouped[1:]...), ` ORDER BY `, join(ordered[1:]...))
 }
 
+var errInfinite = errors.New("a sum is past the largest number")
+
 func (a *aggregation) scan(row db.Scanner) (Total, error) {
 	figures := slices.Concat(a.groups, a.measures)
 	values, targets := make([]any, len(figures)), make([]any, len(figures))
@@ -125,6 +129,9 @@ func (a *aggregation) scan(row db.Scanner) (Total, error) {
 	t := Total{Group: schema.Args{}, Values: schema.Args{}, Labels: map[string]string{}}
 	err := row.Scan(targets...)
 	for i, f := range figures {
+		if number, ok := values[i].(float64); ok && (math.IsInf(number, 0) || math.IsNaN(number)) {
+			return t, errInfinite
+		}
 		if f.function == "" {
 			t.Group[f.name] = f.class.encode(nil, values[i])
 		} else {

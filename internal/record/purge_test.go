@@ -37,7 +37,7 @@ func TestPurge(t *testing.T) {
 
 		for _, query := range []string{
 			`SELECT name FROM contacts`, `SELECT subject FROM activity`, `SELECT body FROM ticket_messages`,
-			`SELECT before_state FROM audit_events`, `SELECT after_state FROM audit_events`, `SELECT data FROM idempotency_keys`,
+			`SELECT value FROM audit_texts`, `SELECT before_state FROM audit_events`, `SELECT after_state FROM audit_events`, `SELECT data FROM idempotency_keys`,
 			`SELECT result FROM jobs`, `SELECT checkpoint FROM jobs`, `SELECT 'zebulon' FROM attachments`,
 		} {
 			err := c.Server.DB.Read("ws_default").Each(t.Context(), func(row db.Scanner) error {

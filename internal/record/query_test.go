@@ -11,6 +11,7 @@ import (
 	"github.com/tidwall/gjson"
 	"pgregory.net/rapid"
 
+	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/app/apptest"
 	"github.com/bureauhq/bureau/internal/test/testenv"
 )
@@ -171,4 +172,21 @@ func TestASortOfADefinedKindIsTheSameWithAnIndex(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestASumPastTheLargestNumberIsRefused(t *testing.T) {
+	apptest.EachOwner(t, func(_ *testing.T, c apptest.Client) {
+		defineFields(c, "deals")
+		for range 2 {
+			c.Do("deals.create", `{"name":"A","custom_fields":{"score":1e308}}`)
+		}
+		c.Fail(fault.LimitExceeded, "deals.aggregate", `{"measure":["sum:custom_fields.score"]}`)
+	})
+}
+
+func TestAWrongChoiceIsNotOfferedAsTheWholeExpression(t *testing.T) {
+	e := apptest.Start(t).Owner().Invalid("where", "deals.list", `{"where":"stage in ['won', 'x']"}`)
+	if hint := e.FieldErrors[0].Hint; strings.HasPrefix(hint, "Write") {
+		t.Errorf("the hint is %s", hint)
+	}
 }

@@ -207,6 +207,9 @@ func (u undo) events(ctx context.Context, h db.Handle, p *progress, limit int) (
 		e.Before, e.After = rawOrNil(before), rawOrNil(after)
 		return e, err
 	}, `SELECT id, created_at, type, subject_id, guard, before_state, after_state`+from.sql+` ORDER BY id DESC LIMIT ?`, append(from.args, limit)...)
+	for i := 0; i < len(events) && err == nil; i++ {
+		err = audit.Expand(ctx, h, events[i].SubjectID, &events[i].Before, &events[i].After)
+	}
 	if len(events) > 0 {
 		p.Last, p.Seen = events[len(events)-1].id, p.Seen+len(events)
 	}

@@ -96,8 +96,20 @@ func undoAccountOp() *op.Operation {
 		if err != nil {
 			return UndoReport{}, err
 		}
-		return p.Report, nil
+		return p.Report, warnOfDelegates(ctx, r, account, first, last)
 	})
+}
+
+// warnOfDelegates names the automations and forms that an account made, and that changed something
+// in the span. They are accounts of their own, whose work may well be wanted.
+func warnOfDelegates(ctx context.Context, r *handler.Request, maker, first, last string) error {
+	names, err := db.All(ctx, r.DB, db.Column[string], `SELECT username FROM accounts a
+		WHERE id IN (SELECT account_id FROM delegations WHERE workspace_id = :workspace AND maker_id = ?)
+		AND EXISTS (SELECT 1 FROM audit_events WHERE workspace_id = :workspace AND account_id = a.id AND id > ? AND id < ?) ORDER BY 1`, maker, first, last)
+	if len(names) > 0 {
+		r.Warnf("Its automations and forms go on, and what they did stays. Pause or undo their accounts too: %s.", strings.Join(names, ", "))
+	}
+	return err
 }
 
 // span returns the two texts between which lie the ids of the events to reverse.

@@ -1,6 +1,7 @@
 package repair
 
 import (
+	"bytes"
 	"cmp"
 	"encoding/json"
 	"math"
@@ -41,7 +42,8 @@ func (d *draft) value(m member, f *schema.Field) (json.RawMessage, bool) {
 		id, ok := d.reference(m, f, kind)
 		return schema.Marshal(id), ok
 	}
-	if mended := d.scalar(m, f); mended != nil {
+	// What an expression's error allows is a part of it, and never all of it.
+	if mended := d.scalar(m, f); mended != nil && (f.Name != "where" && f.Name != "if" || bytes.ContainsAny(mended, " (=")) {
 		if value, ok := checked(f, mended); ok {
 			return value, true
 		}

@@ -77,7 +77,9 @@ var operationWords = lazyThesaurus(`
 	qr qrcode barcode: code
 	calculate: compute
 	validate check: verify
-	combine join concat concatenate append unite stitch: merge
+	combine join concat concatenate append unite stitch: merge combine
+	montage collage tile: combine
+	mogrify magick: image
 	shrink reduce optimize optimise minify smaller: compress resize
 	scale rescale downscale upscale enlarge resample: resize
 	thumbnail thumb: resize

@@ -5,6 +5,7 @@ import (
 	"cmp"
 	"context"
 	"encoding/json"
+	"errors"
 	"maps"
 	"math"
 	"slices"
@@ -192,6 +193,12 @@ func (t timeline) changes(ctx context.Context) ([]Moment, error) {
 			m.Change.Before, m.Change.After = nil, nil
 		}
 		m.Change.trim()
+		for _, fields := range []schema.Args{m.Change.Before, m.Change.After} {
+			for name, value := range fields {
+				err = errors.Join(err, audit.Expand(ctx, t.r.DB, m.RecordID, &value))
+				fields[name] = value
+			}
+		}
 		moments[i].Summary = m.Change.summary()
 	}
 	return moments, err

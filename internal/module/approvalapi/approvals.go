@@ -163,7 +163,7 @@ func (m module) get() *op.Operation {
 		WaitSeconds int `json:"wait_seconds" is:"option,min=0,max=300" doc:"How long to wait for the decision, and for an approved job to end."`
 	}
 	return handler.Query(op.Spec{
-		ID: "approvals.get", Route: "GET /v1/approvals/{id}",
+		ID: "approvals.get", Route: "GET /v1/approvals/{id}", NeedsNoAllow: true, // a caller who is held back is told to call it
 		Summary:     "Get a call that was held back, waiting for a person's decision if asked.",
 		Description: "Once it is approved, result has the call's data. Otherwise error says why it was not made.",
 		Example:     example, Errors: []fault.Code{fault.ResourceNotFound},

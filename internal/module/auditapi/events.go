@@ -97,5 +97,10 @@ func findEvents(ctx context.Context, r *handler.Request, in eventFilter) (op.Pag
 		return op.Page[AuditEvent]{}, err
 	}
 	l.Where(period, args...)
-	return handler.List(ctx, r.DB, in.Paging, l)
+	page, err := handler.List(ctx, r.DB, in.Paging, l)
+	for i := 0; i < len(page.Items) && err == nil; i++ {
+		e := &page.Items[i]
+		err = audit.Expand(ctx, r.DB, e.SubjectID, &e.Before, &e.After)
+	}
+	return page, err
 }

@@ -68,7 +68,7 @@ func TestADefinitionIsCheckedWhenItIsSaved(t *testing.T) {
 }
 
 func TestAnAutomationNeverOutranksItsMaker(t *testing.T) {
-	apptest.EachOwner(t, func(_ *testing.T, c apptest.Client) {
+	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
 		maker := c.Agent("maker", "")
 		id := maker.Do("automations.create", noteEachContact).ID()
 		c.Member(op.Member).Fail(fault.Forbidden, "automations.run", `{"id":%q}`, id)
@@ -83,6 +83,9 @@ func TestAnAutomationNeverOutranksItsMaker(t *testing.T) {
 		c.System().Approve(held)
 		c.Do("automations.get_run", `{"id":%q,"wait_seconds":30}`, run).Want("status", "succeeded", "steps.0.data.title", "Greet Ana")
 
+		if warnings := c.Do("changes.undo", `{"account":"maker","since":"1h"}`).Get("result.warnings"); !strings.Contains(warnings, "accounts too: note") {
+			t.Errorf("undoing its maker warns of %s", warnings)
+		}
 		c.Do("tokens.revoke", `{"id":%q}`, c.Do("tokens.list", `{}`).Get("1.id"))
 		c.Do("contacts.create", `{"name":"Bo"}`)
 		ended(c, id, "failed|succeeded").Want("0.error.code", "unauthorized")

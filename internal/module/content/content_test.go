@@ -109,6 +109,7 @@ func TestOnlyWhatIsPublishedIsPublic(t *testing.T) {
 func TestWhatWasScheduledGoesLiveWithoutLaterEdits(t *testing.T) {
 	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
 		c.Do("kinds.create", posts)
+		c.Invalid("fields[1]", "forms.create", `{"name":"A","kind":"posts","fields":["title","status"]}`)
 		id := c.Do("posts.create", `{"title":"Launch"}`).ID()
 		c.Do("posts.publish", `{"id":%q,"publish_at":"2999-01-01T00:00:00Z"}`, id).Want("status", "draft")
 		c.Do("posts.update", `{"id":%q,"title":"Unreviewed"}`, id)

@@ -29,9 +29,9 @@ const maxForms = 500
 type Design struct {
 	Name        string      `json:"name" is:"required,max=100" doc:"Its page's heading. The account that it acts as is named after it."`
 	Kind        string      `json:"kind" is:"required" doc:"The kind of record that it makes."`
-	Fields      []string    `json:"fields" is:"required,max=50,itemmax=100" doc:"The fields that it asks for, in order. None may be a reference, an account or a file."`
+	Fields      []string    `json:"fields" is:"required,max=50,itemmax=100" doc:"The fields that it asks for, in order. None may be a reference, an account, a file, or what publishes a record."`
 	Fixed       schema.Args `json:"fixed" is:"max=200" doc:"Values that every record gets, and that no visitor sees."`
-	RedirectURL string      `json:"redirect_url" is:"format=uri,max=2000" doc:"Where a browser goes afterwards. By default it is thanked."`
+	RedirectURL string      `json:"redirect_url,omitempty" is:"format=uri,max=2000" doc:"Where a browser goes afterwards. By default it is thanked."`
 	RateLimit   int         `json:"rate_limit" is:"min=1,max=10000,default=20" doc:"How often one address may send it in a minute. All together may send it ten times as often."`
 }
 
@@ -72,7 +72,8 @@ func loadForm(ctx context.Context, r *handler.Request, h db.Handle, id string) (
 func askable(k *record.Kind) *schema.Field {
 	return &schema.Field{Fields: slices.DeleteFunc(slices.Concat(k.Fields, k.Custom()), func(f *schema.Field) bool {
 		item := cmp.Or(f.Items, f)
-		return item.RefersTo != "" || item.Type == schema.Object || f.Name == "external_id"
+		return item.RefersTo != "" || item.Type == schema.Object || f.Name == "external_id" ||
+			k.Definition.Publishing && (f.Name == record.StatusField || f.Name == record.PublishAtField)
 	})}
 }
 

@@ -42,6 +42,9 @@ func (m *Module) sendOp() *op.Operation {
 		if err != nil {
 			return mail, err
 		}
+		if strings.HasSuffix(from.Address, "@localhost") {
+			tx.Warnf("It comes from %s, which mail servers may refuse. Set a sender with mail.set_sender, or BUREAU_MAIL_FROM.", from.Address)
+		}
 		mail.Content = Content{
 			Letter: in, From: from, MessageID: mail.ID + from.Address[strings.LastIndex(from.Address, "@"):],
 			AccountID: tx.Caller.AccountID, Automatic: tx.Caller.Method == op.ByDelegation, CreatedAt: tx.Now,

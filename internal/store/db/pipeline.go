@@ -22,7 +22,7 @@ type pipeline struct {
 func beginPipeline(ctx context.Context, pool *sql.DB) (*pipeline, error) {
 	conn, err := pool.Conn(ctx)
 	p := &pipeline{conn: conn}
-	p.waiting.Queue("BEGIN")
+	p.waiting.Queue("BEGIN ISOLATION LEVEL READ COMMITTED")
 	return p, err
 }
 

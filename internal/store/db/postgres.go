@@ -113,10 +113,11 @@ func (b *postgresBackend) writeOnce(ctx context.Context, fn func(*transaction) e
 	}
 	defer p.close(ctx)
 	t := &transaction{statements: b.writer, conn: p, terms: new(pendingTerms)}
-	if err := cmp.Or(fn(t), t.broken); err != nil {
+	if err := cmp.Or(fn(t), t.broken, ctx.Err()); err != nil {
 		return err
 	}
-	return p.commit(ctx)
+	// A caller who leaves now must not be told that a write has failed which has been made.
+	return t.limit.run(context.WithoutCancel(ctx), p.commit)
 }
 
 func (b *postgresBackend) snapshot(ctx context.Context, fn func(*transaction) error) error {

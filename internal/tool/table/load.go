@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"fmt"
+	"regexp"
 	"slices"
 	"strconv"
 	"strings"
@@ -47,7 +48,11 @@ type loader struct {
 type doubt struct {
 	question *fault.Error
 	example  string
+	// truths marks instead a column of true and false, which a query may take for text.
+	truths bool
 }
+
+var quotedTruth = regexp.MustCompile(`(?i)'(true|false)'`)
 
 // sqlName makes a name that needs no quotes, unless it is a keyword: "Q1 Sales" gives q1_sales.
 func sqlName(name string) string {
@@ -145,7 +150,9 @@ func (l *loader) load(ctx context.Context, file op.File, t *tabular.Table, name 
 		c.unreadable.warn(l.run, "of '"+file.Name+"' has a value in '"+c.name+"' that is an error or not a number, and counts as empty")
 		for _, view := range views {
 			if c.question != nil || c.numeric*2 > c.sampled && c.example != "" {
-				l.doubts[[2]string{view, c.name}] = doubt{c.question, c.example}
+				l.doubts[[2]string{view, c.name}] = doubt{question: c.question, example: c.example}
+			} else if c.kind == tabular.Boolean && quotedTruth.MatchString(l.SQL) {
+				l.doubts[[2]string{view, c.name}] = doubt{truths: true}
 			}
 		}
 	}
@@ -205,8 +212,10 @@ func (c *column) value(cell tabular.Cell, line int) any {
 	if cell.Blank() {
 		return nil
 	}
+	bare := cell
+	bare.Text = strings.TrimSpace(strings.TrimSuffix(cell.Text, "%")) // 20% is 20
 	if c.forced {
-		if number, err := c.Amount(cell, 2); err == nil {
+		if number, err := c.Amount(bare, 2); err == nil {
 			cell = tabular.Cell{Type: tabular.Number, Text: number}
 		} else {
 			cell.Type = tabular.Broken
@@ -227,11 +236,11 @@ func (c *column) value(cell tabular.Cell, line int) any {
 		return number
 	case c.kind == tabular.Text && c.sampled < 1000:
 		c.sampled++
-		_, err := c.Amount(cell, 2)
+		_, err := c.Amount(bare, 2)
 		if err == nil {
 			c.numeric++
 		}
-		if (err != nil || cell.Unit() != "") && c.example == "" {
+		if (err != nil || cell.Unit() != "" || strings.HasSuffix(cell.Text, "%")) && c.example == "" {
 			c.example = cell.Text
 		}
 	}

@@ -139,9 +139,12 @@ func (l *loader) warnOfDoubt(table, column string) {
 		return
 	}
 	delete(l.doubts, [2]string{table, column})
-	if d.question != nil {
+	switch {
+	case d.truths:
+		l.run.Warnf("The column '%s' holds 1 and 0, so it never equals the text 'true' or 'false'. Write TRUE or FALSE without quotes.", column)
+	case d.question != nil:
 		l.run.Warnf("The column '%s' is text, so sums and comparisons of it may be wrong: '%s' %s.", column, d.question.Param, d.question.Message)
-	} else {
+	default:
 		l.run.Warnf("The column '%s' is text because of values such as '%s', so sums and comparisons of it may be wrong. Name it in 'numbers' to read it as numbers.",
 			column, tabular.Excerpt(d.example))
 	}

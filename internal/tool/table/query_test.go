@@ -90,3 +90,16 @@ func BenchmarkQueryAMillionRows(b *testing.B) {
 		}
 	}
 }
+
+func TestPercentagesAndTruthsAreNotComparedAsTextUnsaid(t *testing.T) {
+	input := []string{tooltest.Write(t, "t.csv", []byte("pct,active\n1.5%,TRUE\n20%,FALSE\n9%,TRUE\n"))}
+	for sql, want := range map[string]string{`SELECT max(pct) FROM t`: "is text", `SELECT 1 FROM t WHERE active = 'TRUE'`: "without quotes"} {
+		if result := tooltest.Run(t, queryTool(), tooltest.Params{"input": input, "sql": sql}); !strings.Contains(strings.Join(result.Warnings, " "), want) {
+			t.Errorf("%s warns of %q", sql, result.Warnings)
+		}
+	}
+	result := tooltest.Run(t, queryTool(), tooltest.Params{"input": input, "sql": `SELECT max(pct) AS most FROM t WHERE active`, "numbers": []string{"pct"}, "format": "jsonl"})
+	if got := string(tooltest.Read(t, result.Files[0].Path)); got != `{"most":9}`+"\n" || len(result.Warnings) > 0 {
+		t.Errorf("got %s, with %q", got, result.Warnings)
+	}
+}

@@ -50,9 +50,11 @@ func (c *call) catalogHasChanged(ctx context.Context, err error) bool {
 
 // usable returns the operations that the caller may use on its interface.
 func (c *call) usable() []*op.Operation {
-	return slices.DeleteFunc(slices.Clone(c.Catalog.All()), func(o *op.Operation) bool {
-		return !o.Offered(c.sent.Interface) || c.Caller.Permit(o) != nil
-	})
+	return slices.DeleteFunc(slices.Clone(c.Catalog.All()), func(o *op.Operation) bool { return !c.mayUse(o) })
+}
+
+func (c *call) mayUse(o *op.Operation) bool {
+	return o.Offered(c.sent.Interface) && c.Caller.Permit(o) == nil
 }
 
 // unknown returns the error for a call that leads to no operation.

@@ -18,7 +18,7 @@ func (c *call) repaired(ctx context.Context, err error) *fault.Error {
 	if !repair.Applies(e, c.sent.Interface) {
 		return nil
 	}
-	failure := repair.Failure{Err: e, Call: c.sent, Operation: c.Operation, Usable: c.usable(), Workspace: c.Caller.Workspace, Now: c.Now}
+	failure := repair.Failure{Err: e, Call: c.sent, Operation: c.Operation, Operations: c.Catalog.All(), Permits: c.mayUse, Workspace: c.Caller.Workspace, Now: c.Now}
 	// A signed URL is good for one operation. Under overload, nothing is looked up.
 	if workspace := c.Caller.Workspace.ID; !c.storeless && workspace != "" && c.sent.Signature == "" {
 		if c.slots != nil {

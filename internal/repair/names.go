@@ -381,7 +381,7 @@ func (d *draft) giveUp(m member) {
 		d.advise(m.at, "It stands for "+f.Name+", which is given already: send only that.")
 		return
 	}
-	for _, other := range d.Usable {
+	for _, other := range d.allUsable() {
 		if other.Group() == d.o.Group() && other != d.o && !removes(other) && other.Kind == d.o.Kind && sameName(other.Input, m.key) != nil {
 			d.advise(m.at, d.title(other)+" takes "+sameName(other.Input, m.key).Name+".")
 			return

@@ -120,9 +120,9 @@ func (m *mender) unknownRoute() {
 		}
 	}
 	name := strings.Join(words, " ")
-	found := meant(m.Usable, name, gjson.Result{})
+	found := meant(m.allUsable(), name, gjson.Result{})
 	if len(found) == 0 || !found[0].sure || removes(found[0].operation) && method == http.MethodGet {
-		found = meant(m.Usable, name+" "+methodVerbs[method][ofOne], gjson.Result{})
+		found = meant(m.allUsable(), name+" "+methodVerbs[method][ofOne], gjson.Result{})
 	}
 	if len(found) > 0 && found[0].sure {
 		o := found[0].operation
@@ -141,7 +141,7 @@ func (m *mender) wrongFile(given gjson.Result) bool {
 	if family == "" || takes(o, family) {
 		return false
 	}
-	able := slices.DeleteFunc(slices.Clone(m.Usable), func(other *op.Operation) bool { return other.Kind != op.KindTool || !takes(other, family) })
+	able := slices.DeleteFunc(slices.Clone(m.allUsable()), func(other *op.Operation) bool { return other.Kind != op.KindTool || !takes(other, family) })
 	_, verb, _ := strings.Cut(o.ID, ".")
 	wanted := cmp.Or(given.Get("format").String(), o.Group())
 	for i, wish := range []string{family + " " + verb, family + " to " + wanted} {

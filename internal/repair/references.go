@@ -43,15 +43,15 @@ func (m *mender) read(id string, input schema.Args) (gjson.Result, error) {
 
 // isKind reports whether a group is a kind of record that the caller may use.
 func (m *mender) isKind(group string) bool {
-	return slices.ContainsFunc(m.Usable, func(o *op.Operation) bool {
+	return m.find(func(o *op.Operation) bool {
 		return strings.HasPrefix(o.ID, group) && o.Group() == group && (o.Input.Lookup("filter") != nil && o.Input.Lookup("deleted") != nil || o.Input.Lookup(customFields) != nil)
-	})
+	}) != nil
 }
 
 // kindNamed returns the kind of record that a word in the singular stands for, or "".
 func (m *mender) kindNamed(word string) string {
 	for _, sense := range append([]string{word}, operationWords()[word]...) {
-		for _, o := range m.Usable {
+		for _, o := range m.Operations {
 			if group, isList := strings.CutSuffix(o.ID, ".list"); isList && compact(group) == sense && m.isKind(group) {
 				return group
 			}
@@ -177,7 +177,7 @@ func (d *draft) identify(m member, f *schema.Field, kind string, refused bool) (
 // the caller's operations, or "" if that is not one kind.
 func (m *mender) kindOf(id string) string {
 	kind := ""
-	for _, o := range m.Usable {
+	for _, o := range m.allUsable() {
 		if group, isGet := strings.CutSuffix(o.ID, ".get"); isGet && ids.Prefix(gjson.Get(o.Example, "id").Str) == ids.Prefix(id) {
 			if kind != "" {
 				return ""

@@ -42,10 +42,12 @@ type Failure struct {
 	Call op.Call
 	// Operation is the one that the call led to, or nil.
 	Operation *op.Operation
-	// Usable is the operations that the caller may use on its interface.
-	Usable    []*op.Operation
-	Workspace op.Workspace
-	Now       time.Time
+	// The caller may use those of Operations that Permits, if it is not nil, passes. Asking that
+	// of each would cost more than most repairs do.
+	Operations []*op.Operation
+	Permits    func(*op.Operation) bool
+	Workspace  op.Workspace
+	Now        time.Time
 	// Read calls a query as the caller. If it is nil, nothing is looked up.
 	Read func(ctx context.Context, id string, input json.RawMessage) (op.Answer, error)
 }
@@ -211,7 +213,7 @@ func (m *mender) step(step gjson.Result) {
 	o := m.named(name)
 	if len(e.FieldErrors) == 1 && e.FieldErrors[0].Field == path+".operation" {
 		problem := e.FieldErrors[0]
-		allowed := slices.DeleteFunc(slices.Clone(m.Usable), func(o *op.Operation) bool { return !slices.Contains(problem.AllowedValues, o.ID) })
+		allowed := slices.DeleteFunc(slices.Clone(m.allUsable()), func(o *op.Operation) bool { return !slices.Contains(problem.AllowedValues, o.ID) })
 		if problem.Suggestion = ""; o == nil {
 			if found := meant(allowed, name, step.Get("arguments")); len(found) > 0 && found[0].sure {
 				o = found[0].operation
@@ -301,18 +303,31 @@ func sentences(all ...string) string {
 
 // usable returns the operation with an id if the caller may use it, or nil.
 func (m *mender) usable(id string) *op.Operation {
-	if i := slices.IndexFunc(m.Usable, func(o *op.Operation) bool { return o.ID == id }); i >= 0 {
-		return m.Usable[i]
+	return m.find(func(o *op.Operation) bool { return o.ID == id })
+}
+
+// find returns the first operation that is wanted and that the caller may use, or nil.
+func (m *mender) find(wanted func(*op.Operation) bool) *op.Operation {
+	for _, o := range m.Operations {
+		if wanted(o) && (m.Permits == nil || m.Permits(o)) {
+			return o
+		}
 	}
 	return nil
 }
 
+// allUsable returns the operations that the caller may use.
+func (m *mender) allUsable() []*op.Operation {
+	if m.Permits != nil {
+		m.Operations = slices.DeleteFunc(slices.Clone(m.Operations), func(o *op.Operation) bool { return !m.Permits(o) })
+		m.Permits = nil
+	}
+	return m.Operations
+}
+
 // named is [mender.usable] for an id or an MCP name.
 func (m *mender) named(name string) *op.Operation {
-	if i := slices.IndexFunc(m.Usable, func(o *op.Operation) bool { return o.ID == name || o.Name() == name }); i >= 0 {
-		return m.Usable[i]
-	}
-	return nil
+	return m.find(func(o *op.Operation) bool { return o.ID == name || o.Name() == name })
 }
 
 // title is an operation's name on the caller's interface.

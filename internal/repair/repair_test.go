@@ -146,7 +146,7 @@ func TestLookUpsAreBounded(t *testing.T) {
 	}
 	call, reads := op.Call{Operation: "image.info", Args: schema.Args{"input": schema.Marshal(names)}.JSON()}, 0
 	_ = repair.Mend(t.Context(), repair.Failure{
-		Err: fault.InvalidParam("input", "is not there"), Call: call, Operation: s.Catalog.ByID(call.Operation), Usable: s.Catalog.All(),
+		Err: fault.InvalidParam("input", "is not there"), Call: call, Operation: s.Catalog.ByID(call.Operation), Operations: s.Catalog.All(),
 		Read: func(_ context.Context, id string, input json.RawMessage) (op.Answer, error) {
 			reads++
 			return owner.Do(id, "%s", input).Answer, nil
@@ -182,7 +182,7 @@ func TestAnyWrongInputKeepsItsCode(t *testing.T) {
 		for _, o := range rapid.SliceOfN(rapid.SampledFrom(all), 20, 20).Draw(t, "operations") {
 			if _, _, err := o.Bind(call.Args, nil, schema.Lenient); err != nil {
 				before := fault.From(err)
-				after := repair.Mend(t.Context(), repair.Failure{Err: before, Call: call, Operation: o, Usable: all})
+				after := repair.Mend(t.Context(), repair.Failure{Err: before, Call: call, Operation: o, Operations: all})
 				if after.Code != before.Code || after.Remediation == "" || len(after.FieldErrors) < len(before.FieldErrors) {
 					t.Fatalf("%s %s: %v became %v", o.ID, call.Args, before, after)
 				}

@@ -178,18 +178,19 @@ func (d *draft) choices(f *schema.Field) []string {
 	if f.Enum != nil || f.Type != schema.String {
 		return f.Enum
 	}
-	for _, o := range d.Usable {
-		if o.Kind != op.KindQuery || !strings.HasSuffix(o.ID, "."+f.Name+"s") || !mentions(f.Doc, nouns.Singular(o.Group())) {
-			continue
-		}
-		var choices []string
-		data, _ := d.read(o.ID, schema.Args{})
-		for _, choice := range data.Get(f.Name + "s").Array() {
-			choices = append(choices, choice.String())
-		}
-		return choices
+	suffix := "." + f.Name + "s"
+	lister := d.find(func(o *op.Operation) bool {
+		return o.Kind == op.KindQuery && strings.HasSuffix(o.ID, suffix) && mentions(f.Doc, nouns.Singular(o.Group()))
+	})
+	if lister == nil {
+		return nil
 	}
-	return nil
+	var choices []string
+	data, _ := d.read(lister.ID, schema.Args{})
+	for _, choice := range data.Get(f.Name + "s").Array() {
+		choices = append(choices, choice.String())
+	}
+	return choices
 }
 
 // choicesAt is [draft.choices], or else the values that the call's own error lists.

@@ -32,7 +32,7 @@ func openSQLite(ctx context.Context, path string, limits Limits) (backend, error
 	limit := timeLimit(limits.Timeout)
 	b := &sqliteBackend{path: path, stuckAt: notStuck}
 	b.read = newReaders(newStatements(SQLite, sqlitePool(path, limits.Readers, "query_only(1)"), limit), limits.Readers)
-	b.writer = newStatements(SQLite, sqlitePool(path, 1, "cache_size(-16384)", fmt.Sprintf("journal_size_limit(%d)", maxLogSize)), limit)
+	b.writer = newStatements(SQLite, sqlitePool(path, 1, "cache_size(-16384)", "wal_autocheckpoint(2500)", fmt.Sprintf("journal_size_limit(%d)", maxLogSize)), limit)
 	b.writer.wanted, b.slow = map[*statement]bool{}, map[string]bool{}
 	b.gate, b.turn, b.reserve.path = flock.New(path+".lock"), fair.NewTurns[string](1, 1), path+".reserve"
 	// The first read makes the log's index, which needs room. Any other failure

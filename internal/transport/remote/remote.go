@@ -120,7 +120,7 @@ func (v *Invoker) vet(ctx context.Context, call *op.Call) (*op.Operation, error)
 	case call.Operation == "":
 		if o = catalog.ByName(call.Name); o == nil || !o.Offered(call.Interface) {
 			listed, _ := v.List(ctx, call.Origin) // suggestions are a courtesy
-			return nil, repair.Mend(ctx, repair.Failure{Err: repair.Unknown(*call, listed), Call: *call, Usable: listed, Now: time.Now()})
+			return nil, repair.Mend(ctx, repair.Failure{Err: repair.Unknown(*call, listed), Call: *call, Operations: listed, Now: time.Now()})
 		}
 	case o == nil:
 		return nil, fault.NoSuch("operation", call.Operation)

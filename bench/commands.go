@@ -42,7 +42,7 @@ func (b *bench) measureCommands(ctx context.Context) error {
 		return err
 	}
 	heading("Work", "Bureau", "Engine", "Its time", "Ratio")
-	for _, r := range append(races, b.videoRace(), b.ocrRace()) {
+	for _, r := range append(races, b.videoRace(), b.audioRace(), b.ocrRace()) {
 		if !b.wants(r.work) {
 			continue
 		}

@@ -43,6 +43,30 @@ func (b *bench) videoRace() race {
 	}
 }
 
+// audioRace encodes ten minutes of sound.
+func (b *bench) audioRace() race {
+	sound := b.path("sound.flac")
+	return race{
+		work: "`audio.convert`, 10 min to MP3", rival: "`ffmpeg`",
+		prepare: func(ctx context.Context) error {
+			return do(ctx, nil, "ffmpeg", "-v", "error", "-f", "lavfi", "-i", "anoisesrc=d=600:c=pink", sound)
+		},
+		ours: func(ctx context.Context, out string) error {
+			return do(ctx, nil, b.bureau, "audio", "convert", sound, "--bitrate", "128", "-o", filepath.Join(out, "a.mp3"))
+		},
+		theirs: func(ctx context.Context, out string) error {
+			return do(ctx, nil, "ffmpeg", "-v", "error", "-i", sound, "-b:a", "128k", filepath.Join(out, "a.mp3"))
+		},
+		check: func(_ context.Context, out string) error {
+			info, err := os.Stat(filepath.Join(out, "a.mp3"))
+			if err == nil && info.Size()/100_000 != 96 {
+				err = fmt.Errorf("it has %d bytes, not 9.6 MB", info.Size())
+			}
+			return err
+		},
+	}
+}
+
 const scanPages, scanLines = 20, 20
 
 // ocrRace reads a scan. The bare engines are given every core too, a page at a

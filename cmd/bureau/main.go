@@ -5,6 +5,7 @@ import (
 	"os"
 
 	"github.com/bureauhq/bureau/internal/app"
+	_ "github.com/bureauhq/bureau/internal/lib/quickstart" // for its effect
 	"github.com/bureauhq/bureau/internal/sandbox"
 )
 

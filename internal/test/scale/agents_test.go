@@ -18,7 +18,7 @@ func BenchmarkUndoOfTenThousand(b *testing.B) {
 			agent, began := c.Elsewhere().Member(op.Agent), time.Now()
 			load(agent, "contacts", "name,email,city", 10_000, person)
 			made, began = time.Since(began), time.Now()
-			agent.Do("changes.undo", `{"account":"me","since":"1h","wait_seconds":300}`).Want("result.info.deleted", "10000")
+			agent.Do("changes.undo", `{"account":"me","since":"1h","wait_seconds":300}`).Want("result.info.deleted", "10001") // with the file
 			undone = time.Since(began)
 		}
 		b.ReportMetric(made.Seconds(), "import-s")

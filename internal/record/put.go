@@ -97,3 +97,7 @@ func (w *Writer) Analyze(ctx context.Context) error {
 	}
 	return w.tx.DB.Global().Exec(ctx, `ANALYZE (SKIP_LOCKED) `+w.kind.sql.table+` (workspace_id, id, deleted_at, updated_at)`)
 }
+
+// AssumeNew lets the writer send new records to PostgreSQL together, without waiting to hear
+// whether each one's keys are free. If one is not, the whole transaction fails.
+func (w *Writer) AssumeNew() { w.optimistic = w.tx.DB.Dialect() == db.PostgreSQL }

@@ -17,6 +17,8 @@ type statements struct {
 	selection, byID, insert string
 }
 
+const unlessTaken = ` ON CONFLICT DO NOTHING`
+
 // newStatements returns those of a table with the columns and a document. It may
 // have a natural key, or be shared by many kinds.
 func newStatements(table string, columns []*column, keyed, shared bool) *statements {
@@ -34,7 +36,7 @@ func newStatements(table string, columns []*column, keyed, shared bool) *stateme
 		names = append(names, "kind")
 	}
 	s.insert = `INSERT INTO ` + table + ` (workspace_id, ` + strings.Join(names, ", ") + `)
-		VALUES (:workspace, ` + db.Placeholders(len(names)) + `) ON CONFLICT DO NOTHING`
+		VALUES (:workspace, ` + db.Placeholders(len(names)) + `)` + unlessTaken
 	return s
 }
 
@@ -125,6 +127,12 @@ func (w *Writer) insert(ctx context.Context, r *Record) error {
 	k, blank := w.kind, w.kind.blank()
 	if err := w.claimDefinedKeys(ctx, blank, r); err != nil {
 		return err
+	}
+	if w.optimistic {
+		if err := k.index.InsertLater(ctx, w.tx.DB, strings.TrimSuffix(k.sql.insert, unlessTaken), r.row(), r.searchable()...); err != nil {
+			return err
+		}
+		return w.follow(ctx, blank, r)
 	}
 	added, err := k.index.Insert(ctx, w.tx.DB, k.sql.insert, r.row(), r.searchable()...)
 	if err != nil {

@@ -28,7 +28,9 @@ type Writer struct {
 	// lastRowCreated means that the last row of [Writer.Put] made a record, and
 	// hasMerges, once it is known, that the workspace has merged some.
 	lastRowCreated bool
-	hasMerges      *bool
+	// optimistic is set by [Writer.AssumeNew].
+	optimistic bool
+	hasMerges  *bool
 }
 
 // In returns a writer for the rest of the transaction, of the kind as its workspace has it.

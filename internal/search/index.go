@@ -25,9 +25,7 @@ const postgresTerms = `array_to_tsvector(string_to_array(?, ' '))`
 // trip less than the statement followed by [Index.Put].
 func (x Index) Insert(ctx context.Context, tx *db.Tx, statement string, args []any, texts ...string) (bool, error) {
 	if tx.Dialect() != db.SQLite {
-		added, err := tx.Affect(ctx, `WITH added AS (`+statement+` RETURNING workspace_id, id)
-			INSERT INTO `+string(x)+`_search (workspace_id, id, terms) SELECT workspace_id, id, `+postgresTerms+` FROM added`,
-			append(slices.Clip(args), document(texts))...)
+		added, err := tx.Affect(ctx, x.withTerms(statement), append(slices.Clip(args), document(texts))...)
 		return added > 0, err
 	}
 	return tx.InsertSearchable(ctx, string(x), document(texts), statement, args...)
@@ -103,4 +101,14 @@ func (q Query) written(quote, prefix, and, or string) string {
 		ways = append(ways, quote+term+quote)
 	}
 	return cmp.Or(strings.Join(ways, or), quote+"@@"+quote) // which is no term
+}
+
+// InsertLater is [Index.Insert] on PostgreSQL, by [db.Tx.ExecLater], for a statement that must add its row.
+func (x Index) InsertLater(ctx context.Context, tx *db.Tx, statement string, args []any, texts ...string) error {
+	return tx.ExecLater(ctx, x.withTerms(statement), append(slices.Clip(args), document(texts))...)
+}
+
+func (x Index) withTerms(insert string) string {
+	return `WITH added AS (` + insert + ` RETURNING workspace_id, id)
+		INSERT INTO ` + string(x) + `_search (workspace_id, id, terms) SELECT workspace_id, id, ` + postgresTerms + ` FROM added`
 }

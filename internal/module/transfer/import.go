@@ -14,6 +14,7 @@ import (
 	"github.com/bureauhq/bureau/internal/lib/tabular"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
+	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 const (
@@ -56,6 +57,8 @@ func importOp(k *record.Kind, profiles Profiles) *op.Operation {
 
 // An importer is one attempt at an import.
 type importer struct {
+	// wary is set once a row that seemed new was not.
+	wary bool
 	*plan
 	profiles    Profiles
 	work        handler.Work
@@ -200,7 +203,18 @@ func (im *importer) importRows(ctx context.Context) error {
 	return nil
 }
 
+// commit stores some rows. Until a chunk has failed for it, it takes rows that seem new to be so.
 func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
+	if r := im.work.Request(); !im.wary && !im.dryRun && !r.Caller.Supervised() && r.DB.Dialect() == db.PostgreSQL {
+		if err := im.commitOnce(ctx, rows, true); err == nil || db.IsTransient(err) { // which may have committed
+			return err
+		}
+		im.wary = true
+	}
+	return im.commitOnce(ctx, rows, false)
+}
+
+func (im *importer) commitOnce(ctx context.Context, rows []tabular.Row, assumeNew bool) error {
 	var c *chunk
 	err := im.work.Commit(ctx, func(tx *handler.Tx) (any, error) {
 		// Imports take turns, so that two of one file add each row once.
@@ -214,6 +228,9 @@ func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
 			tx.Changes = nil // they have been shown once
 		}
 		c = &chunk{importer: im, tx: tx, writer: im.kind.In(tx), reached: im.done.clone(), implied: map[*candidates]string{}}
+		if assumeNew {
+			c.writer.AssumeNew()
+		}
 		if err := c.relyOnReferences(ctx, rows); err != nil {
 			return nil, err
 		}

@@ -140,7 +140,7 @@ func TestTheDocuments(t *testing.T) {
 		var lines strings.Builder
 		lines.WriteString(`{"description":"` + strings.Repeat("Σχεδιασμός long words ", 200) + `","unit_price":"1234.5","discount_percent":"10","tax_percent":"19"}`)
 		for n := range 60 {
-			lines.WriteString(fmt.Sprintf(`,{"description":"Item%d","unit_price":"1"}`, n))
+			fmt.Fprintf(&lines, `,{"description":"Item%d","unit_price":"1"}`, n)
 		}
 		id := issued(c, `"currency":"EUR","lines":[`+lines.String()+`]`).ID()
 		var ubl struct {

@@ -151,7 +151,7 @@ func (b *business) load(ctx context.Context, n int) error {
 	var table strings.Builder
 	table.WriteString("name,unit_price\n")
 	for row := range rows {
-		table.WriteString(fmt.Sprintf("%d-%d,1\n", n, row))
+		fmt.Fprintf(&table, "%d-%d,1\n", n, row)
 	}
 	file, err := b.owner.Upload(ctx, "products.csv", strings.NewReader(table.String()))
 	if err == nil {

@@ -20,7 +20,7 @@ func onEach(b *testing.B, run func(*testing.B, apptest.Client)) {
 }
 
 // load imports rows, each made from a number that is far from its neighbours'.
-func load(c apptest.Client, kind, header string, rows int, row func(n int) string) apptest.Reply {
+func load(c apptest.Client, kind, header string, rows int, row func(n int) string) {
 	var table strings.Builder
 	fmt.Fprintln(&table, header)
 	for n := range rows {
@@ -30,7 +30,7 @@ func load(c apptest.Client, kind, header string, rows int, row func(n int) strin
 	for job.Get("finished_at") == "null" {
 		job = c.Do("jobs.get", `{"id":%q,"wait_seconds":300}`, job.ID())
 	}
-	return job.Want("result.info.created", fmt.Sprint(rows))
+	job.Want("result.info.created", fmt.Sprint(rows))
 }
 
 func person(n int) string { return fmt.Sprintf("Person %x,p%[1]d@example.com,City %d", n, n%50) }

@@ -99,6 +99,9 @@ func (c *Caller) Permit(o *Operation) error {
 		return fault.NeedsScope(string(o.Scope))
 	}
 	for _, patterns := range c.Patterns {
+		if o.NeedsNoAllow && c.Supervised() {
+			patterns.Allow = nil
+		}
 		if err := patterns.Permit(o); err != nil {
 			return err
 		}

@@ -27,9 +27,6 @@ func (p Patterns) Allows(id string) bool {
 
 // Permit says why the patterns refuse an operation, or returns nil.
 func (p Patterns) Permit(o *Operation) error {
-	if o.NeedsNoAllow {
-		p.Allow = nil
-	}
 	switch {
 	case !p.Allows(o.ID):
 		return fault.Newf(fault.PermissionDenied, "An allow or deny pattern refuses %s.", o.ID)

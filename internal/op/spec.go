@@ -36,7 +36,7 @@ type Spec struct {
 	// Shows is the id of the operation that guards the data which this one
 	// gives: contacts.get for contacts.list. Patterns must allow both.
 	Shows string
-	// NeedsNoAllow lets it past a list of allow patterns that does not name it. Deny still wins.
+	// NeedsNoAllow lets a supervised caller call it although no allow pattern names it. Deny still wins.
 	NeedsNoAllow bool
 	// Module must be on in the workspace. It defaults to that of Scope.
 	Module Module

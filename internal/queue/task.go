@@ -33,6 +33,8 @@ type Kind[T any] struct {
 	Workers int
 	// Timeout is the time limit of an attempt; by default a minute.
 	Timeout time.Duration
+	// MaxLosses, if it is more, takes the place of [MaxLosses].
+	MaxLosses int
 }
 
 // taskLease is how long after its worker dies a task passes to another.
@@ -195,7 +197,7 @@ func (k *Tasks[T]) work(ctx context.Context, l *Lease) error {
 		return postpone(time.Duration(snoozed), 0)
 	case ctx.Err() != nil || errors.Is(cause, ErrLeaseLost): // which is no fault of the task's
 		return postpone(0, t.Failures)
-	case fault.From(cause).Retryable && t.Failures < len(k.kind.Backoff) && l.Losses < MaxLosses:
+	case fault.From(cause).Retryable && t.Failures < len(k.kind.Backoff) && l.Losses < max(MaxLosses, k.kind.MaxLosses):
 		k.pool.q.logger.WarnContext(ctx, "a task failed, and will run again", "queue", k.kind.Name, "id", l.ID, "error", cause)
 		asked := time.Duration(fault.From(cause).RetryAfterSeconds) * time.Second
 		return postpone(Jitter(max(k.kind.Backoff[t.Failures], asked)), t.Failures+1)
@@ -211,7 +213,7 @@ func (k *Tasks[T]) work(ctx context.Context, l *Lease) error {
 
 // attempt runs the task within its time limit.
 func (k *Tasks[T]) attempt(ctx context.Context, t *Task[T]) error {
-	if t.lease.Losses >= MaxLosses {
+	if t.lease.Losses >= max(MaxLosses, k.kind.MaxLosses) {
 		return fault.Newf(fault.InternalError, "The work was given up after its worker vanished %d times.", t.lease.Losses)
 	}
 	ctx, cancel := context.WithTimeout(ctx, k.kind.Timeout)

@@ -42,3 +42,11 @@ func TestHistoryKeepsALongTextOnce(t *testing.T) {
 		}
 	})
 }
+
+func TestUndoingAReplayUndoesItsWrite(t *testing.T) {
+	apptest.EachOwner(t, func(_ *testing.T, c apptest.Client) {
+		const create = `{"name":"Ana","idempotency_key":"k"}`
+		c.Do("contacts.create", create)
+		undo(c, c.Do("contacts.create", create)).Want("result.info.deleted", "1")
+	})
+}

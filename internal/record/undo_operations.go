@@ -27,7 +27,12 @@ func undoRequestOp() *op.Operation {
 		Errors:      []fault.Code{fault.ResourceNotFound, fault.Conflict, fault.VersionConflict},
 		Destructive: true, Everyday: true,
 	}, func(ctx context.Context, work handler.Work, in undoRequestInput) (UndoReport, error) {
-		if err := permitRequest(ctx, work.Request(), in.ID); err != nil {
+		// A caller whose first answer was lost knows only the request that replayed it.
+		err := work.Request().DB.Row(ctx, `SELECT coalesce(max(replay_of), ?) FROM requests WHERE workspace_id = :workspace AND id = ?`, in.ID, in.ID).Scan(&in.ID)
+		if err == nil {
+			err = permitRequest(ctx, work.Request(), in.ID)
+		}
+		if err != nil {
 			return UndoReport{}, err
 		}
 		first, last := audit.EventsOf(in.ID)
@@ -43,7 +48,7 @@ func undoRequestOp() *op.Operation {
 			return UndoReport{}, err.WithRemediation("Nothing more is needed; to make them again, undo the request that reversed them.")
 		}
 		return UndoReport{}, fault.Newf(fault.Conflict, "The request changed no record.").
-			WithRemediation("Give the request_id of the write itself, not that of a replay, a dry run or a failure.")
+			WithRemediation("Give the request_id of the write itself, not that of a dry run or a failure.")
 	})
 }
 

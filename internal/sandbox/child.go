@@ -131,7 +131,7 @@ func (o *outbox) send(m message) {
 	o.mu.Lock()
 	defer o.mu.Unlock()
 	if m.Progress > 0 {
-		if m.Progress < o.done+0.005 {
+		if m.Progress < min(o.done+0.005, 1) || m.Progress == o.done {
 			return
 		}
 		o.done = m.Progress

@@ -102,7 +102,7 @@ func (a Approval) Refusal(baseURL string) *fault.Error {
 	case Rejected:
 		return fault.NotApproved(a.ID, cmp.Or(a.Reason, "None was given."))
 	case Expired:
-		return fault.NotApproved(a.ID, "Nobody decided within 7 days.")
+		return fault.NotApproved(a.ID, cmp.Or(a.Reason, "Nobody decided within 7 days."))
 	case Failed:
 		return fault.From(a.Error)
 	default:

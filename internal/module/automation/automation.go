@@ -49,7 +49,7 @@ type Module struct {
 func New(c Config) *Module {
 	m := &Module{Config: c, bell: make(chan struct{}, 1)}
 	m.wanted.Store(&map[string][]string{})
-	m.runs = queue.Define(c.Background, queue.Kind[string]{Name: "automation.run", Run: m.work, Failed: m.giveUp, Workers: 4, Timeout: 30 * time.Minute})
+	m.runs = queue.Define(c.Background, queue.Kind[string]{Name: "automation.run", Run: m.work, Failed: m.giveUp, MaxLosses: 30, Workers: 4, Timeout: 30 * time.Minute})
 	m.clock = queue.Define(c.Background, queue.Kind[string]{Name: "automation.schedule", Run: m.strike})
 	c.Audit.Listen(m.listen)
 	return m

@@ -37,10 +37,10 @@ func onOneNodeAndThree(t *testing.T, test func(*testing.T, *fleet)) {
 // A business does each kind of work in a loop of its own, and counts what was acknowledged.
 type business struct {
 	*fleet
-	owner, agent, person *client.Client
-	customer, field      string
-	stopping             atomic.Bool
-	steps                atomic.Int64
+	owner, agent, person        *client.Client
+	customer, field, automation string
+	stopping                    atomic.Bool
+	steps                       atomic.Int64
 
 	invoices, approvals, leads, imported, sites atomic.Int64
 }
@@ -102,8 +102,8 @@ func newBusiness(f *fleet) *business {
 	b.must("billing.set_profile", `{"name":"Example","address":"1 Rue X","city":"Paris","country":"FR","number_format":"{n}"}`)
 	b.customer = b.must("companies.create", `{"name":"Customer"}`).Get("id").Str
 	b.field = b.must("kinds.create", `{"name":"sites","fields":[{"name":"name","type":"text"},{"name":"size","type":"number"}]}`).Get(`fields.#(name=="size").id`).Str
-	b.must("automations.create", `{"name":"Greet","on":"lead.created","steps":[{"operation":"tasks.create","each":["a","b"],"arguments":{"title":"{{ item }} {{ after.id }}"}},
-		{"operation":"activity.create","arguments":{"subject":"{{ steps[0][1].title }}","record_id":"{{ after.id }}"}}]}`)
+	b.automation = b.must("automations.create", `{"name":"Greet","on":"lead.created","steps":[{"operation":"tasks.create","each":["a","b"],"arguments":{"title":"{{ item }} {{ after.id }}"}},
+		{"operation":"activity.create","arguments":{"subject":"{{ steps[0][1].title }}","record_id":"{{ after.id }}"}}]}`).Get("id").Str
 	return b
 }
 
@@ -163,8 +163,8 @@ func (b *business) load(ctx context.Context, n int) error {
 
 // rework merges two contacts, undoes that, and purges one of them.
 func (b *business) rework(ctx context.Context, n int) error {
-	pair, err := ask(ctx, b.owner, "batch.run", `{"steps":[{"operation":"contacts.create","arguments":{"name":"%d"}},
-		{"operation":"contacts.create","arguments":{"name":"%[1]d","city":"Oslo"}}]}`, n)
+	pair, err := ask(ctx, b.owner, "batch.run", `{"steps":[{"operation":"contacts.create","arguments":{"name":"Twin%d"}},
+		{"operation":"contacts.create","arguments":{"name":"Twin%[1]d","city":"Oslo"}}]}`, n)
 	if err != nil {
 		return err
 	}
@@ -248,6 +248,9 @@ func TestABusinessIsKilled(t *testing.T) {
 		h := f.open()
 		eventually(t, "the automation caught up", func() bool {
 			time.Sleep(100 * time.Millisecond)
+			if failed := b.must("automations.runs", `{"id":%q,"status":"failed"}`, b.automation).Get("0.error"); failed.Exists() {
+				t.Errorf("a run has failed: %s", failed.Raw)
+			}
 			return count(t, h, `SELECT COUNT(*) FROM activity`) >= int(b.leads.Load()) || t.Failed()
 		})
 		done.Store(true)

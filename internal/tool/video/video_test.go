@@ -6,6 +6,7 @@ import (
 	"image/png"
 	"math"
 	"os"
+	"os/exec"
 	"slices"
 	"strconv"
 	"strings"
@@ -91,7 +92,7 @@ func TestResize(t *testing.T) {
 }
 
 func TestPhoneVideo(t *testing.T) {
-	stored := clip(t, "a.mov", "-pix_fmt", "yuv420p10le", "-color_trc", "arib-std-b67")
+	stored := clip(t, "a.mov", "-pix_fmt", "yuv420p10le", "-color_trc", "arib-std-b67", "-bsf:v", "h264_metadata=transfer_characteristics=18")
 	data := tooltest.Read(t, stored)
 	// The track's matrix, turned a quarter clockwise.
 	copy(data[bytes.Index(data, []byte("tkhd"))+44:], "\x00\x00\x00\x00\x00\x01\x00\x00\x00\x00\x00\x00\xff\xff\x00\x00\x00\x00\x00\x00")
@@ -99,6 +100,10 @@ func TestPhoneVideo(t *testing.T) {
 	facts := tooltest.Infos[Facts](t, tooltest.Run(t, named("info"), params{"input": []string{phone}}))[0]
 	if facts.Format != "mov" || facts.Width != 72 || facts.Height != 128 || facts.Rotation != 90 || !facts.HDR || facts.FPS != 10 || len(facts.Audio) != 1 {
 		t.Errorf("got %+v", facts)
+	}
+	if filters, _ := exec.CommandContext(t.Context(), "ffmpeg", "-hide_banner", "-filters").Output(); !bytes.Contains(filters, []byte(" zscale ")) {
+		tooltest.Fail(t, named("convert"), params{"input": []string{phone}, "format": "mp4"}, fault.Unsupported)
+		return
 	}
 	path, _ := run(t, "convert", params{"format": "mp4"}, phone)
 	shows(t, path, "stream=width,height,pix_fmt,color_transfer:stream_side_data=rotation", "72 128 yuv420p bt709")

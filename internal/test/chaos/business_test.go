@@ -169,8 +169,10 @@ func (b *business) rework(ctx context.Context, n int) error {
 		return err
 	}
 	merged, err := b.owner.Do(ctx, request("contacts.merge", `{"id":%s,"duplicate_id":%s}`, pair.Get("results.0.id").Raw, pair.Get("results.1.id").Raw))
-	if err == nil {
+	// A merge that came behind an index being built finishes in the background, and its undo must wait.
+	for waiting := err == nil; waiting; time.Sleep(50 * time.Millisecond) {
 		_, err = b.owner.Run(ctx, "requests.undo", request("", `{"id":%q}`, merged.RequestID).Args, nil)
+		waiting = errors.Is(err, fault.Conflict) && strings.Contains(err.Error(), "has not ended")
 	}
 	if err == nil {
 		_, err = ask(ctx, b.owner, "contacts.purge", `{"id":%s}`, pair.Get("results.1.id").Raw)

@@ -127,7 +127,8 @@ func (l *Log) Read(ctx context.Context, r Range) (entries []Entry, next int64, e
 		if e.Before, e.After = state(before), state(after); e.Version == 0 {
 			e.Version = versionOf(e.After)
 		}
-		entries, size = append(entries, e), size+len(before)+len(after)+usualLongText*strings.Count(before+after, referencePrefix)
+		references := strings.Count(before, referencePrefix) + strings.Count(after, referencePrefix)
+		entries, size = append(entries, e), size+len(before)+len(after)+usualLongText*references
 		if err == nil && (len(entries) == r.Limit || size > maxReadBytes) {
 			return full
 		}

@@ -197,7 +197,7 @@ func (k *Tasks[T]) work(ctx context.Context, l *Lease) error {
 		return postpone(time.Duration(snoozed), 0)
 	case ctx.Err() != nil || errors.Is(cause, ErrLeaseLost): // which is no fault of the task's
 		return postpone(0, t.Failures)
-	case fault.From(cause).Retryable && t.Failures < len(k.kind.Backoff) && l.Losses < max(MaxLosses, k.kind.MaxLosses):
+	case fault.From(cause).Retryable && t.Failures < len(k.kind.Backoff) && l.Losses < k.lossLimit():
 		k.pool.q.logger.WarnContext(ctx, "a task failed, and will run again", "queue", k.kind.Name, "id", l.ID, "error", cause)
 		asked := time.Duration(fault.From(cause).RetryAfterSeconds) * time.Second
 		return postpone(Jitter(max(k.kind.Backoff[t.Failures], asked)), t.Failures+1)
@@ -211,9 +211,12 @@ func (k *Tasks[T]) work(ctx context.Context, l *Lease) error {
 	return store(func(tx *db.Tx) error { return t.Finish(last, tx) })
 }
 
+// lossLimit is how many times a task may lose its worker before it is given up.
+func (k *Tasks[T]) lossLimit() int { return max(MaxLosses, k.kind.MaxLosses) }
+
 // attempt runs the task within its time limit.
 func (k *Tasks[T]) attempt(ctx context.Context, t *Task[T]) error {
-	if t.lease.Losses >= max(MaxLosses, k.kind.MaxLosses) {
+	if t.lease.Losses >= k.lossLimit() {
 		return fault.Newf(fault.InternalError, "The work was given up after its worker vanished %d times.", t.lease.Losses)
 	}
 	ctx, cancel := context.WithTimeout(ctx, k.kind.Timeout)

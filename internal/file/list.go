@@ -16,7 +16,7 @@ import (
 // A Selection says which files to list, and in what order.
 type Selection struct {
 	Query    string   `json:"query" is:"max=500" doc:"Words to search for. Each must begin a word of the file's name, its tags, or the text that has been read in it."`
-	Where    string   `json:"where" is:"max=4000" doc:"A condition on name, mime, size, sha256, tags, shared, account_id, created_at or expires_at, such as: size > 1000000 and created_at > ago(\"7d\")."`
+	Where    string   `json:"where" is:"format=expression,max=4000" doc:"A condition on name, mime, size, sha256, tags, shared, account_id, created_at or expires_at, such as: size > 1000000 and created_at > ago(\"7d\")."`
 	RecordID string   `json:"record_id" is:"max=100" doc:"List the files attached to this record."`
 	IDs      []string `json:"ids" is:"max=100,itemmax=100" doc:"Only these files, which may be any that you may read. Others are left out."`
 	Type     string   `json:"type" is:"enum=image|pdf|document|table|audio|video|archive|email|text" doc:"Only files of this kind."`

@@ -18,7 +18,7 @@ import (
 // Criteria say which records are wanted.
 type Criteria struct {
 	Query  string   `json:"query" is:"max=500" doc:"Words to search for."`
-	Where  string   `json:"where" is:"max=10000" doc:"A condition, such as: \"vip\" in tags and updated_at > ago(\"7d\")."`
+	Where  string   `json:"where" is:"format=expression,max=10000" doc:"A condition, such as: \"vip\" in tags and updated_at > ago(\"7d\")."`
 	Filter []string `json:"filter" is:"max=20,itemmax=5000" doc:"field:op:value, with op one of eq ne lt lte gt gte in contains empty. All must hold."`
 }
 

@@ -156,7 +156,7 @@ func (d *draft) takeEach(at origin, object gjson.Result) {
 func (d *draft) reshape(m member, f *schema.Field) bool {
 	items := m.value.Array()
 	switch more := d.object.Lookup("other_" + f.Name + "s"); {
-	case f.Name == "filter" && f.Type == schema.Array, f.Name == "where" && m.value.Type == gjson.JSON && d.object.Lookup("filter") != nil:
+	case f.Name == "filter" && f.Type == schema.Array, f.Format == schema.Expression && m.value.Type == gjson.JSON && d.object.Lookup("filter") != nil:
 		d.takeFilter(m)
 	case f.Name == "sort" && f.Type == schema.String && d.object.Lookup("group_by") == nil:
 		d.takeSort(m)

@@ -136,6 +136,15 @@ func TestRESTIsRepairedInItsOwnTerms(t *testing.T) {
 	}
 }
 
+func TestAFieldNamedWhereNeedNotHoldAnExpression(t *testing.T) {
+	t.Parallel()
+	owner := apptest.Start(t).Owner()
+	owner.Do("kinds.create", `{"name":"visits","fields":[{"name":"where","type":"choice","choices":["home","office"]}]}`)
+	if e := owner.Invalid("where", "visits.create", `{"where":"ofice"}`); !strings.Contains(e.Remediation, `{"where":"office"}`) {
+		t.Errorf("the remediation is %q", e.Remediation)
+	}
+}
+
 func TestLookUpsAreBounded(t *testing.T) {
 	t.Parallel()
 	s := apptest.Start(t)

@@ -1,7 +1,6 @@
 package repair
 
 import (
-	"bytes"
 	"cmp"
 	"encoding/json"
 	"math"
@@ -42,8 +41,7 @@ func (d *draft) value(m member, f *schema.Field) (json.RawMessage, bool) {
 		id, ok := d.reference(m, f, kind)
 		return schema.Marshal(id), ok
 	}
-	// What an expression's error allows is a part of it, and never all of it.
-	if mended := d.scalar(m, f); mended != nil && (f.Name != "where" && f.Name != "if" || bytes.ContainsAny(mended, " (=")) {
+	if mended := d.scalar(m, f); mended != nil {
 		if value, ok := checked(f, mended); ok {
 			return value, true
 		}
@@ -125,6 +123,13 @@ func plain(v gjson.Result) gjson.Result {
 // scalar returns a value as it should be written, or nil.
 func (d *draft) scalar(m member, f *schema.Field) json.RawMessage {
 	text := strings.TrimSpace(m.value.String())
+	if p := d.problem(m.at); p != nil && f.Format == schema.Expression {
+		// Its allowed values are for one word of it, and its suggestion is all of it.
+		if p.Suggestion == "" {
+			return nil
+		}
+		return schema.Marshal(p.Suggestion)
+	}
 	if choices := d.choicesAt(m.at, f); choices != nil {
 		return d.choose(m, f, choices)
 	}

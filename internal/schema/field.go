@@ -54,8 +54,10 @@ const (
 	Money    Format = "money"     // an integer of minor units, in the currency beside it
 	// Decimal is an exact number, written as text.
 	Decimal Format = "decimal"
-	Bytes   Format = "bytes"   // an integer that flags and models may write as 2MB
-	Seconds Format = "seconds" // a number that flags and models may write as 1:30
+	// Expression is a condition in the language of package expression. The operation checks it.
+	Expression Format = "expression"
+	Bytes      Format = "bytes"   // an integer that flags and models may write as 2MB
+	Seconds    Format = "seconds" // a number that flags and models may write as 1:30
 )
 
 // A Field describes one JSON value. Fields are shared and must not be changed

@@ -82,12 +82,13 @@ var formats = map[Format]struct {
 	noun string
 	read func(string) (string, bool)
 }{
-	File:    {},
-	Text:    {},
-	Phone:   {},
-	Money:   {},
-	Bytes:   {},
-	Seconds: {},
+	File:       {},
+	Text:       {},
+	Expression: {},
+	Phone:      {},
+	Money:      {},
+	Bytes:      {},
+	Seconds:    {},
 	Decimal: {"a decimal number with at most 12 digits on either side of its point, such as 19.99", func(s string) (string, bool) {
 		return s, decimalForm.MatchString(s)
 	}},

@@ -67,7 +67,7 @@ type Definition struct {
 	Name     string `json:"name" is:"required,max=100" doc:"What it is called. The account that it acts as is named after it."`
 	On       string `json:"on" is:"max=100" doc:"The event that starts it, such as deal.updated or file.created."`
 	Schedule string `json:"schedule" is:"max=100" doc:"In place of an event: when it runs, as cron in the workspace's time zone, such as 0 8 * * MON."`
-	If       string `json:"if" is:"max=10000" doc:"A condition on the event's before and after, without which it does not run."`
+	If       string `json:"if" is:"format=expression,max=10000" doc:"A condition on the event's before and after, without which it does not run."`
 	Steps    []Step `json:"steps" is:"required,max=50" doc:"What it does, in order."`
 }
 

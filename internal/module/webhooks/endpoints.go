@@ -32,7 +32,7 @@ func (m *Module) create() *op.Operation {
 	type input struct {
 		URL         string   `json:"url" is:"required,format=uri,max=2000" doc:"Where events are posted. Its address must be public, unless the operator allows it."`
 		Events      []string `json:"events" is:"required,max=200" doc:"The event types to send. You must be able to read what each is about."`
-		If          string   `json:"if" is:"max=10000" doc:"Send only the events that meet this expression, such as after.stage == 'won' and before.stage != 'won'."`
+		If          string   `json:"if" is:"format=expression,max=10000" doc:"Send only the events that meet this expression, such as after.stage == 'won' and before.stage != 'won'."`
 		Description string   `json:"description" is:"max=500" doc:"What the webhook is for."`
 	}
 	return handler.Mutation(op.Spec{
@@ -114,7 +114,7 @@ type updateInput struct {
 	byID
 	URL         *string  `json:"url" is:"format=uri,max=2000" doc:"Where events are posted, including those that are still pending."`
 	Events      []string `json:"events" is:"min=1,max=200" doc:"The event types to send, in place of the present ones. Pending events of other types are dropped."`
-	If          *string  `json:"if" is:"max=10000" doc:"Send only the events that meet this expression, such as after.stage == 'won' and before.stage != 'won'."`
+	If          *string  `json:"if" is:"format=expression,max=10000" doc:"Send only the events that meet this expression, such as after.stage == 'won' and before.stage != 'won'."`
 	Description *string  `json:"description" is:"max=500" doc:"What the webhook is for."`
 	Enabled     *bool    `json:"enabled" doc:"While false, no event is queued and those already queued wait."`
 	Clear       []string `json:"clear" is:"option,enum=description|if" doc:"The fields to empty."`

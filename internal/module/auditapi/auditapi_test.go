@@ -49,6 +49,17 @@ func TestWhoMayTraceWhat(t *testing.T) {
 	})
 }
 
+func TestAUsernameStandsForThisWorkspacesAccount(t *testing.T) {
+	apptest.EachOwner(t, func(_ *testing.T, owner apptest.Client) {
+		made := owner.Agent("clerk", "").Do("tasks.create", `{"title":"Here"}`)
+		owner.Elsewhere().Agent("clerk", "").Do("tasks.create", `{"title":"Elsewhere"}`)
+		owner.Do("audit.list", `{"account":"Clerk"}`).Want("*.request_id", made.RequestID)
+		owner.Do("requests.list", `{"account":"clerk"}`).Want("*.id", made.RequestID)
+		owner.Do("accounts.delete", `{"id":"clerk"}`)
+		owner.Do("audit.list", `{"account":"clerk"}`).Want("*.request_id", made.RequestID)
+	})
+}
+
 func TestOnlyOperatorsSeeTheCause(t *testing.T) {
 	broken := handler.Query(op.Spec{ID: "test.fail", Route: "GET /v1/fail", Summary: "Fail.", Example: `{}`},
 		func(context.Context, *handler.Request, struct{}) (struct{}, error) {

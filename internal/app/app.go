@@ -77,6 +77,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		callers    = &auth.Service{DB: database, Key: key}
 		records    = newRecords()
 		kinds      = record.NewStore(records)
+		ownTools   = own.Folder(c.path("tools"))
 		transfers  = profiles()
 		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), MaxUpload: c.MaxUpload, Folder: cmp.Or(c.Blobs, c.path("blobs"))}
 		background = queue.New(database, c.Logger)
@@ -114,7 +115,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		approvalapi.Operations(jobs),
 		Tools(),
 		toolapi.Operations(),
-		toolapi.OwnOperations(own.Folder(c.path("tools"))),
+		toolapi.OwnOperations(ownTools),
 		modelapi.Operations(c.path("models"), c.ModelMirror),
 		catalogapi.Operations(),
 		auditapi.Operations(),
@@ -127,7 +128,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		oauth.Operations(callers, log, guard, c.Logger),
 		more,
 	)
-	added, unusable := own.Folder(c.path("tools")).Tools(func(category string) bool {
+	added, unusable := ownTools.Tools(func(category string) bool {
 		return slices.ContainsFunc(operations, func(o *op.Operation) bool { return o.Group() == category })
 	})
 	if unusable != nil {

@@ -106,7 +106,7 @@ func (m module) createToken() *op.Operation {
 		t.Patterns, t.Inherited = in.Patterns, tx.Caller.Patterns
 		t.Supervision, t.InheritedSupervision = in.Supervision, tx.Caller.Oversight
 		oversight := t.InheritedSupervision
-		if own := t.Supervision; !own.IsZero() {
+		if !t.Supervision.IsZero() {
 			oversight = append([]op.Oversight{{HolderID: t.ID, Supervision: t.Supervision}}, oversight...)
 		}
 		if t.Scopes, err = grantable(tx.Caller, a, in.Scopes); err != nil {

@@ -67,6 +67,64 @@ func TestADefinitionIsCheckedWhenItIsSaved(t *testing.T) {
 	c.Fail(fault.Forbidden, "automations.create", `{"name":"A","steps":[{"operation":"tokens.list"}]}`)
 }
 
+func TestLiteralArgumentsAreCheckedWhenSaved(t *testing.T) {
+	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
+		c.Do("custom_fields.create", `{"kind":"deals","name":"tier","type":"choice","choices":["gold","silver"]}`)
+		c.Do("custom_fields.create", `{"kind":"deals","name":"memo","type":"text","required":true}`)
+		const automation = `{"name":"A","on":"deal.created","steps":[{"operation":%q,"arguments":{%s}}]}`
+		for _, tc := range []struct{ operation, arguments, wrong string }{
+			{"deals.update", `"id":"{{ after.id }}","stage":"wonn"`, "stage"},
+			{"deals.update", `"id":"{{ after.id }}","custom_fields":{"memo":"{{ after.name }}","tier":"tin"}`, "custom_fields.tier"},
+			{"deals.update", `"id":"{{ after.id }}","clear":["nope"]`, "clear"},
+			{"deals_create", `"name":"{{ after.name }}","currency":"EU"`, "currency"},
+			{"deals.create", `"name":"{{ after.name }}","company_id":"Acme"`, "company_id"},
+			{"invoices.create", `"lines":[{"description":"{{ after.name }}","unit_price":"1,50"}]`, "lines[0].unit_price"},
+			{"invoices.create", `"lines":[{"description":"{{ after.name }}","unit_price":"{{ 1 }}","tax_percent":"101"}]`, "lines[0].tax_percent"},
+			{"invoices.create", `"lines":[{"text":"{{ after.name }}"}]`, "lines[0].text"},
+			{"mail.send", `"to":["{{ after.contact.email }}","nobody"],"subject":"s","body":"b"`, "to[1]"},
+			{"deals.export", `"where":"stag == 'won'"`, "where"},
+			{"deals.list", `"filter":["stage:eq:wonn"]`, "filter[0]"},
+			{"deals.get", `"id":"{{ after.id }}","expand":["firm"]`, "expand[0]"},
+		} {
+			c.Invalid("steps[0].arguments."+tc.wrong, "automations.create", automation, tc.operation, tc.arguments)
+		}
+		c.Invalid("steps[0].each", "automations.create", `{"name":"A","steps":[{"operation":"tasks.list","each":5}]}`)
+
+		c.Do("contacts.create", `{"name":"Ana","email":"ana@example.com"}`)
+		for _, tc := range []struct{ operation, arguments string }{
+			{"deals.update", `"id":"{{ after.id }}","stage":"Won","custom_fields":{"tier":"{{ input.tier }}"},"add":{"tags":["{{ after.name }}"]}`},
+			{"deals.create", `"name":"Next","assignee_id":"me","custom_fields":{"memo":"x"}`},
+			{"contacts.create", `"name":"Ana","email":"ana@example.com"`},
+			{"invoices.create", `"lines":{"description":"x","unit_price":"{{ after.amount_cents / 100 }}"}`},
+			{"invoices.create", `"lines":"{{ input.lines }}"`},
+			{"deals.aggregate", `"where":"stage == 'won'","group_by":["stage"],"sort":"-count"`},
+		} {
+			made := c.Do("automations.create", automation, tc.operation, tc.arguments)
+			c.Do("requests.get", `{"id":%q}`, made.RequestID).Want("audit_events.*.type", "automation.created")
+			c.Invalid("steps", "automations.update", `{"id":%q,"steps":[]}`, made.ID())
+		}
+		c.Do("deals.list", `{}`).Want("", "[]")
+	})
+}
+
+func TestAColleagueCannotBorrowAnAutomationsRights(t *testing.T) {
+	apptest.EachOwner(t, func(_ *testing.T, owner apptest.Client) {
+		colleague := owner.Member(op.Member)
+		id := owner.Do("automations.create", `{"name":"Files","steps":[{"operation":"files.list"}]}`).ID()
+		const start = `{"name":"Start","steps":[{"operation":"automations.run","arguments":{"id":%q}}]}`
+		theirs, own := colleague.Do("automations.create", start, id).ID(), owner.Do("automations.create", start, id).ID()
+		colleague.Do("automations.run", `{"id":%q}`, theirs)
+		ended(colleague, theirs, "failed").Want("0.error.code", "forbidden")
+		owner.Do("automations.run", `{"id":%q}`, own)
+		ended(owner, id, "succeeded")
+
+		colleague.Fail(fault.Forbidden, "automations.update", `{"id":%q,"name":"Mine"}`, id)
+		colleague.Do("automations.update", `{"id":%q,"enabled":false}`, id).Want("maker_id", owner.Account)
+		unused := owner.Do("automations.create", noteEachContact).ID()
+		colleague.Do("automations.update", `{"id":%q,"name":"Mine"}`, unused).Want("maker_id", colleague.Account)
+	})
+}
+
 func TestAnAutomationNeverOutranksItsMaker(t *testing.T) {
 	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
 		maker := c.Agent("maker", "")

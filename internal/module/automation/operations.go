@@ -80,8 +80,8 @@ func (m *Module) updateOp() *op.Operation {
 		Name     string   `json:"name" is:"max=100" doc:"What it is called."`
 		On       string   `json:"on" is:"max=100" doc:"The event that starts it."`
 		Schedule string   `json:"schedule" is:"max=100" doc:"When it runs, as cron in the workspace's time zone."`
-		If       string   `json:"if" is:"max=10000" doc:"A condition on the event's before and after."`
-		Steps    []Step   `json:"steps" is:"max=50" doc:"All of its steps. Runs that have begun keep theirs."`
+		If       string   `json:"if" is:"format=expression,max=10000" doc:"A condition on the event's before and after."`
+		Steps    []Step   `json:"steps" is:"min=1,max=50" doc:"All of its steps. Runs that have begun keep theirs."`
 		Enabled  *bool    `json:"enabled" doc:"Whether its event or schedule starts it. What happened while it was off is not made up."`
 		Clear    []string `json:"clear" is:"option,max=3,enum=on|schedule|if" doc:"What to take away."`
 		subject
@@ -109,7 +109,7 @@ func (m *Module) updateOp() *op.Operation {
 			a.position = ready.head
 		}
 		if a.Enabled || !reflect.DeepEqual(a.Definition, before.Definition) {
-			err = cmp.Or(a.check(ctx, tx), a.delegation.Renew(ctx, tx))
+			err = cmp.Or(before.mayTakeOver(ctx, tx), a.check(ctx, tx), a.delegation.Renew(ctx, tx))
 		}
 		if err == nil && before.Enabled && !a.Enabled {
 			err = cancelRuns(ctx, tx, a.ID, `status = 'queued'`)
@@ -119,6 +119,22 @@ func (m *Module) updateOp() *op.Operation {
 		}
 		return m.save(ctx, tx, "updated", &before, a, in.subject)
 	}).InputFor(event.Patterns("on"))
+}
+
+// mayTakeOver says why the caller may not become the automation's maker, or returns nil.
+// The new maker could read its runs and its account's files, which hold what the old one could.
+func (a stored) mayTakeOver(ctx context.Context, tx *handler.Tx) error {
+	if tx.Caller.Reads(a.MakerID) {
+		return nil
+	}
+	var hasRun bool
+	err := tx.DB.Row(ctx, `SELECT EXISTS (SELECT 1 FROM automation_runs WHERE workspace_id = :workspace AND automation_id = ?)
+		OR EXISTS (SELECT 1 FROM files WHERE workspace_id = :workspace AND account_id = ?)`, a.ID, a.AccountID).Scan(&hasRun)
+	if err != nil || !hasRun {
+		return err
+	}
+	return fault.Newf(fault.Forbidden, "The automation has run with its maker's rights, so only they or an admin may change it or switch it on.").
+		WithRemediation("Ask one of them, or switch it off and save a copy with automations.create.")
 }
 
 // check finds every mistake in the definition, and makes the transaction's caller its maker.
@@ -138,7 +154,7 @@ func (a *stored) check(ctx context.Context, tx *handler.Tx) error {
 	}
 	c := newCompiler(ctx, &r, a.On)
 	_, err := condition(c.env(), "if", a.If)
-	err = together(append(found, permitEvent(&r, a.On), err, c.check(a.Steps))...)
+	err = joinInvalid(append(found, permitEvent(&r, a.On), err, c.check(a.Steps), checkLiterals(ctx, tx, a.Steps))...)
 	a.MakerID, a.permits = caller.AccountID, append([]string{}, r.Permits...)
 	return err
 }

@@ -27,7 +27,9 @@ func (a stored) mayStart(r *handler.Request) error {
 			return err
 		}
 	}
-	if r.Caller.AccountID != a.MakerID && r.Caller.Method != op.ByDelegation && !r.Caller.IsAdmin() || r.Caller.Supervised() && r.Caller.AccountID != a.MakerID {
+	// Another automation may start it only if its own maker could.
+	starter := cmp.Or(r.Caller.Maker, r.Caller)
+	if !starter.Reads(a.MakerID) || r.Caller.Supervised() && r.Caller.AccountID != a.MakerID {
 		return fault.Newf(fault.Forbidden, "The automation has its maker's rights, so only they or an admin may start it.").
 			WithRemediation("Ask one of them, or run the same steps as yourself with chain.run.")
 	}

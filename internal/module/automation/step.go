@@ -6,7 +6,6 @@ import (
 	"encoding/json"
 	"errors"
 	"fmt"
-	"slices"
 	"strconv"
 	"strings"
 
@@ -27,7 +26,7 @@ const maxItems = 1000
 type Step struct {
 	Operation string          `json:"operation" is:"required,max=100" doc:"The id of any operation or tool, such as tasks.create."`
 	Arguments schema.Args     `json:"arguments,omitempty" is:"max=300" doc:"Its input. A text may hold {{ expressions }} on before, after, input, item and steps[N]."`
-	If        string          `json:"if,omitempty" is:"max=10000" doc:"A condition without which the step, or the item, is left out."`
+	If        string          `json:"if,omitempty" is:"format=expression,max=10000" doc:"A condition without which the step, or the item, is left out."`
 	Each      json.RawMessage `json:"each,omitempty" doc:"A list, or an expression that gives one. The step is repeated for each item."`
 }
 
@@ -111,12 +110,17 @@ func (c compiler) step(steps []Step, index int) (s compiled, err error) {
 	}
 	s.condition, conditionErr = condition(c.env(names...), path+"if", step.If)
 	s.arguments, argumentsErr = c.env(names...).Template(path+"arguments", step.Arguments.JSON())
-	return s, together(listErr, conditionErr, argumentsErr)
+	return s, joinInvalid(listErr, conditionErr, argumentsErr)
 }
 
-// operation finds one that a step can call, by its id or its MCP name.
+// findOperation returns the one with an id or an MCP name, or nil.
+func findOperation(c *op.Catalog, name string) *op.Operation {
+	return cmp.Or(c.ByID(name), c.ByName(name))
+}
+
+// operation finds one that a step can call.
 func (c compiler) operation(path, id string) (*op.Operation, error) {
-	o := cmp.Or(c.r.Catalog.ByID(id), c.r.Catalog.ByName(id))
+	o := findOperation(c.r.Catalog, id)
 	switch {
 	case o == nil:
 		var usable []string
@@ -134,59 +138,8 @@ func (c compiler) operation(path, id string) (*op.Operation, error) {
 	return o, c.r.Permit(o.ID)
 }
 
-// check finds every mistake in some steps that can be found before they run.
-func (c compiler) check(steps []Step) error {
-	var found []error
-	for i, step := range steps {
-		s, err := c.step(steps, i)
-		if found = append(found, err); s.o != nil {
-			found = append(found, checkArguments(fmt.Sprintf("steps[%d].arguments.", i), s.o, step.Arguments))
-			c.noteShown(s.o)
-		}
-	}
-	return together(found...)
-}
-
-// noteShown adds to the request's permits the read of what an operation answers with.
-func (c compiler) noteShown(o *op.Operation) {
-	shown := []string{o.Shows, o.Group() + ".get"}
-	if o.Scope == "" { // it may show records of any kind
-		for _, k := range record.Of(c.r).Kinds() {
-			shown = append(shown, k.Op("get"))
-		}
-	}
-	for _, id := range shown {
-		_ = c.r.Permit(id) // what the maker may not read, its runs never hold
-	}
-}
-
-// checkArguments checks the names of a step's arguments, and the values that are constant.
-func checkArguments(path string, o *op.Operation, args schema.Args) error {
-	_, problems, err := o.Args.Bind(args.JSON(), nil, schema.Lenient)
-	problems = slices.DeleteFunc(problems, func(p fault.FieldError) bool {
-		name := p.Field[:strings.IndexAny(p.Field+".", ".[")]
-		return o.Args.Lookup(name) != nil && expression.IsTemplate(string(args[name]))
-	})
-	for name := range args {
-		switch field := o.Args.Lookup(name); {
-		case field == nil:
-		case name == "idempotency_key" || name == "dry_run" || name == "wait_seconds":
-			problems = append(problems, fault.Field(name, "is set by Bureau in a step"))
-		case field.Secret:
-			problems = append(problems, fault.Field(name, "is a secret, which a step would store in the clear"))
-		}
-	}
-	for i := range problems {
-		problems[i].Field = path + problems[i].Field
-	}
-	if len(problems) > 0 {
-		return fault.InvalidFields(problems...)
-	}
-	return err
-}
-
-// together joins validation errors into one. Any other error comes first, alone.
-func together(errs ...error) error {
+// joinInvalid joins validation errors into one. Any other error comes first, alone.
+func joinInvalid(errs ...error) error {
 	var problems []fault.FieldError
 	for _, err := range errs {
 		if errors.Is(err, fault.ValidationFailed) {

@@ -166,3 +166,30 @@ func TestAFormMakesOneRecordAndTellsNothing(t *testing.T) {
 		visit(t, "GET", address, "").want(404)
 	})
 }
+
+func TestAFormsFixedValuesAreCheckedWhenSaved(t *testing.T) {
+	c := apptest.Start(t).Owner()
+	c.Do("custom_fields.create", `{"kind":"deals","name":"tier","type":"choice","choices":["gold","silver"]}`)
+	c.Invalid("fixed.custom_fields.tier fixed.stage", "forms.create", `{"name":"A","kind":"deals","fields":["name"],"fixed":{"stage":"wonn","custom_fields.tier":"tin"}}`)
+	form := c.Do("forms.create", `{"name":"A","kind":"deals","fields":["name","custom_fields.tier"],"fixed":{"stage":"won","custom_fields":null}}`)
+	c.Invalid("fields", "forms.update", `{"id":%q,"fields":[]}`, form.ID())
+	visit(t, "POST", form.Get("url"), `{"name":"Big","custom_fields":{"tier":"gold"}}`).want(200)
+	c.Do("deals.list", `{}`).Want("*.stage", "won", "*.custom_fields.tier", "gold")
+}
+
+func TestAFormSaysWhenItsSpentBudgetResets(t *testing.T) {
+	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
+		maker := c.Agent("maker", `"daily_changes":1`)
+		address := maker.Do("forms.create", `{"name":"A","kind":"contacts","fields":["name","email"]}`).Get("url")
+		visit(t, "POST", address, `{"name":"Ana","email":"ana@example.com"}`).want(200)
+		resets := maker.Do("workspace.get", `{}`).Get("budgets.0.resets_at")
+		// A known email is refused like any other, since what was sent could not be kept either.
+		for _, email := range []string{"bo@example.com", "ana@example.com"} {
+			refused := visit(t, "POST", address, `{"name":"Bo","email":"`+email+`"}`).want(429, "budget_exceeded", `"resets_at":"`+resets+`"`, `"retryable":false`, "!workspace.get")
+			if wait := refused.header.Get("Retry-After"); wait != "" {
+				t.Errorf("it says to retry after %s seconds", wait)
+			}
+		}
+		visit(t, "POST", address, "name=Bo", "Content-Type", "application/x-www-form-urlencoded").want(429, "opens again on", "00:00 UTC", `value="Bo"`)
+	})
+}

@@ -12,10 +12,13 @@ import (
 	"strings"
 	"time"
 
+	"github.com/tidwall/gjson"
+
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/auth"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/lib/ids"
+	"github.com/bureauhq/bureau/internal/literal"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -80,7 +83,9 @@ func askable(k *record.Kind) *schema.Field {
 // nest moves the custom fields among some values, which are named by their paths, into their object.
 func nest(values schema.Args) schema.Args {
 	args, custom := maps.Clone(values), schema.Args{}
-	_ = json.Unmarshal(args["custom_fields"], &custom) // what is no object, the create refuses
+	for name, value := range gjson.ParseBytes(args["custom_fields"]).Map() {
+		custom[name] = json.RawMessage(value.Raw)
+	}
 	for path, value := range values {
 		if name, ok := strings.CutPrefix(path, "custom_fields."); ok {
 			custom[name] = value
@@ -92,7 +97,7 @@ func nest(values schema.Args) schema.Args {
 }
 
 // check refuses a design from which no record could come.
-func (d Design) check(tx *handler.Tx) error {
+func (d Design) check(ctx context.Context, tx *handler.Tx) error {
 	k := record.Within(tx).Kind(d.Kind)
 	if k == nil {
 		return fault.InvalidFields(fault.Field("kind", "must be a kind of this workspace"))
@@ -108,8 +113,16 @@ func (d Design) check(tx *handler.Tx) error {
 			problems = append(problems, fault.Field(path, "is given twice"))
 		}
 	}
-	_, unfit, err := tx.Catalog.ByID(k.Op("create")).Input.Bind(nest(d.Fixed).JSON(), nil, schema.Lenient)
-	for _, problem := range unfit {
+	create, fixed := tx.Catalog.ByID(k.Op("create")), nest(d.Fixed)
+	_, bySchema, err := create.Input.Bind(fixed.JSON(), nil, schema.Lenient)
+	if err != nil {
+		return err
+	}
+	byEngine, err := literal.Check(ctx, tx, create, fixed)
+	if err != nil {
+		return err
+	}
+	for _, problem := range append(bySchema, byEngine...) {
 		switch {
 		case slices.Contains(d.Fields, problem.Field):
 		case d.Fixed[problem.Field] == nil && problem.Message == fault.Field("", "is required").Message:
@@ -125,7 +138,7 @@ func (d Design) check(tx *handler.Tx) error {
 	if slices.ContainsFunc(k.Keys(), func(key string) bool { return slices.Contains(d.Fields, key) }) && !tx.May("activity.create") {
 		tx.Warnf("What is sent for a %s that exists already is kept as its activity, which you may not create, so it will be lost.", k.Noun)
 	}
-	return err
+	return nil
 }
 
 func (f Form) save(ctx context.Context, tx *handler.Tx, event string, before *Form) error {
@@ -143,7 +156,7 @@ func createFormOp() *op.Operation {
 	}, func(ctx context.Context, tx *handler.Tx, in Design) (f Form, err error) {
 		f = Form{ID: ids.New("form"), Design: in, CreatedAt: tx.Now}
 		var count int
-		if err := cmp.Or(in.check(tx), tx.DB.Row(ctx, `SELECT count(*) FROM forms WHERE workspace_id = :workspace`).Scan(&count)); err != nil {
+		if err := cmp.Or(in.check(ctx, tx), tx.DB.Row(ctx, `SELECT count(*) FROM forms WHERE workspace_id = :workspace`).Scan(&count)); err != nil {
 			return f, err
 		} else if count >= maxForms {
 			return f, fault.Newf(fault.LimitExceeded, "A workspace can have %d forms.", maxForms).WithRemediation("Delete one that is no longer used.")
@@ -164,7 +177,7 @@ func updateFormOp() *op.Operation {
 	type input struct {
 		formID
 		Name        string      `json:"name" is:"max=100" doc:"Its page's heading."`
-		Fields      []string    `json:"fields" is:"max=50,itemmax=100" doc:"All the fields that it asks for."`
+		Fields      []string    `json:"fields" is:"min=1,max=50,itemmax=100" doc:"All the fields that it asks for."`
 		Fixed       schema.Args `json:"fixed" is:"max=200" doc:"All the values that every record gets."`
 		RedirectURL string      `json:"redirect_url" is:"format=uri,max=2000" doc:"Where a browser goes afterwards."`
 		RateLimit   int         `json:"rate_limit" is:"min=1,max=10000" doc:"How often one address may send it in a minute."`
@@ -189,7 +202,7 @@ func updateFormOp() *op.Operation {
 		if slices.Contains(in.Clear, "redirect_url") {
 			f.RedirectURL = ""
 		}
-		return f, cmp.Or(f.check(tx), f.delegation.Renew(ctx, tx), f.save(ctx, tx, "updated", &before))
+		return f, cmp.Or(f.check(ctx, tx), f.delegation.Renew(ctx, tx), f.save(ctx, tx, "updated", &before))
 	})
 }
 

@@ -17,6 +17,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/network"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -109,13 +110,15 @@ func (m *Module) submitOp() *op.Operation {
 	// The record is made by a call of the form's own, before this one's empty transaction.
 	return handler.Staged(forStrangers(op.Spec{
 		ID: "public.submit", Route: "POST /v1/public-forms/{id}", Summary: "Send a public form.",
-		Example: `{"id": "form_01jf3m8x5kq2v7w9y0z4a6b8cd", "values": {"name": "Ana Ruiz"}}`,
+		Example: `{"id": "form_01jf3m8x5kq2v7w9y0z4a6b8cd", "values": {"name": "Ana Ruiz"}}`, Errors: []fault.Code{fault.BudgetExceeded},
 	}), m.submit, func(_ context.Context, _ *handler.Tx, thanks Thanks) (Thanks, error) { return thanks, nil })
 }
 
 func (m *Module) submit(ctx context.Context, r *handler.Request, in submitInput) (Thanks, error) {
 	f, err := m.open(ctx, r, in.ID)
-	if err = cmp.Or(err, m.limit(f, r.Origin.Address)); err != nil {
+	if err != nil {
+		return Thanks{}, err
+	} else if err := m.limit(f, r.Origin.Address); err != nil {
 		return Thanks{}, err
 	}
 	thanks := Thanks{true, f.RedirectURL}
@@ -135,18 +138,21 @@ func (m *Module) submit(ctx context.Context, r *handler.Request, in submitInput)
 	failure := m.Invoker.Invoke(ctx, call).Err
 	if failure != nil && failure.Code == fault.Conflict && failure.ExistingID != "" {
 		call.Operation, call.Args, call.IdempotencyKey = "activity.create", f.asNote(answers, failure.ExistingID), call.IdempotencyKey+"+"
-		if failure = m.Invoker.Invoke(ctx, call).Err; failure != nil && !failure.Retryable {
+		if failure = m.Invoker.Invoke(ctx, call).Err; failure != nil && !mayPass(failure) {
 			failure = nil // which would tell that the record exists; the form's own request has the error
 		}
 	}
 	return thanks, f.forStranger(failure)
 }
 
+// mayPass reports whether a refusal lasts only for a while, and would meet a new record too.
+// A conflict with no record is a full list of approvals.
+func mayPass(e *fault.Error) bool {
+	return e.Retryable || e.Code == fault.BudgetExceeded || e.Code == fault.Conflict && e.ExistingID == ""
+}
+
 func (m *Module) limit(f openForm, address string) error {
-	if f.caller == nil {
-		return nil
-	}
-	verdict := m.limiter.Take(f.ID+"/"+address, f.RateLimit)
+	verdict := m.limiter.Take(f.ID+"/"+network.Client(address), f.RateLimit)
 	if verdict.Allowed {
 		verdict = m.limiter.Take(f.ID, 10*f.RateLimit)
 	}
@@ -206,7 +212,8 @@ func (f openForm) asNote(answers schema.Args, id string) json.RawMessage {
 	}.JSON()
 }
 
-// forStranger returns of a create's error only what is wrong with the stranger's own answers.
+// forStranger returns of a create's error only what is wrong with the stranger's own answers,
+// or when to try again.
 func (f openForm) forStranger(e *fault.Error) error {
 	if e == nil || e.Code == fault.ApprovalRequired || e.Code == fault.ApprovalRejected {
 		return nil
@@ -220,5 +227,12 @@ func (f openForm) forStranger(e *fault.Error) error {
 	if problems != nil {
 		return fault.InvalidFields(problems...)
 	}
-	return fault.RetryAfter(fault.Unavailable, time.Minute, "This form cannot be taken at the moment.").WithCause(e)
+	if e.Code == fault.BudgetExceeded {
+		resets := e.ResetsAt.In(f.caller.Workspace.Zone()).Format("2 January 2006, 15:04 MST")
+		full := fault.Newf(e.Code, "This form takes no more today. It opens again on %s.", resets)
+		full.Budget, full.ResetsAt = e.Budget, e.ResetsAt
+		return full.WithRemediation("Send it again after resets_at.").WithCause(e)
+	}
+	wait := cmp.Or(time.Duration(e.RetryAfterSeconds)*time.Second, time.Minute)
+	return fault.RetryAfter(fault.Unavailable, wait, "This form cannot be taken at the moment.").WithCause(e)
 }

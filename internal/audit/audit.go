@@ -8,6 +8,7 @@ package audit
 import (
 	"context"
 	"encoding/json"
+	"errors"
 	"fmt"
 	"log/slog"
 	"strconv"
@@ -87,20 +88,12 @@ func (l *Log) Within(ctx context.Context, r *handler.Request, inner *db.Tx, fn f
 	return nil
 }
 
-const (
-	eventRow    = `(:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)`
-	insertEvent = `INSERT INTO audit_events (workspace_id, id, account_id, credential_id, interface, operation,
-	type, subject_id, guard, before_state, after_state, created_at, delayed) VALUES ` + eventRow
-
-	insertChange = `INSERT INTO changes (workspace_id, position, event_id, type, version, created_at) VALUES `
-	ticketedRow  = `(:workspace, nextval('change_tickets'), ?, ?, ?, ?)`
-	// numberedRow goes behind any tickets that a backup from PostgreSQL has brought.
-	numberedRow = `(:workspace, 1 + coalesce((SELECT max(position) FROM changes WHERE workspace_id = :workspace AND position < 0),
-		(SELECT max(position) FROM changes WHERE workspace_id = :workspace), 0), ?, ?, ?, ?)`
-
-	// eventsAtOnce is how many changes share a round trip to PostgreSQL, when a
-	// transaction has that many.
-	eventsAtOnce = 25
+var (
+	insertEvents = db.Insert{
+		Into: `audit_events (workspace_id, id, account_id, credential_id, interface, operation, type, subject_id, guard, before_state, after_state, created_at, delayed)`,
+		Row:  `(:workspace, ` + db.Placeholders(12) + `)`,
+	}
+	events = &db.Buffer[[]any]{Tables: []string{"audit_events"}, Store: insertEvents.Store}
 )
 
 // appendChanges stores the transaction's changes in the log and in the feed.
@@ -114,45 +107,27 @@ func appendChanges(ctx context.Context, tx *handler.Tx) error {
 		delayed = true
 	}
 	now := db.Now() // a long job's request is much older than its changes
-	for left := tx.Changes; len(left) > 0; {
-		n := 1
-		if len(left) >= eventsAtOnce && tx.DB.Dialect() == db.PostgreSQL {
-			n = eventsAtOnce
-		}
-		var events, changes []any
-		for _, c := range left[:n] {
-			place++
-			id, version := eventID(tx.ID, place), versionOf(c.After)
-			for _, state := range []*json.RawMessage{&c.Before, &c.After} {
-				if len(*state) < longText || gjson.GetBytes(*state, "id").Str != c.SubjectID {
-					continue
-				}
-				if *state, err = Shorten(ctx, tx.DB, *state); err != nil {
-					return err
-				}
+	for _, c := range tx.Changes {
+		place++
+		id, version := eventID(tx.ID, place), versionOf(c.After)
+		for _, state := range []*json.RawMessage{&c.Before, &c.After} {
+			if len(*state) < longText || gjson.GetBytes(*state, "id").Str != c.SubjectID {
+				continue
 			}
-			events = append(events, id, tx.Caller.AccountID, tx.Caller.CredentialID, string(tx.Origin.Interface), tx.Operation.ID,
-				c.Type, orNull(c.SubjectID), orNull(c.Guard), orNull(c.Before), orNull(c.After), tx.Now, delayed)
-			changes, delayed = append(changes, id, c.Type, version, now), nil
+			if *state, err = Shorten(ctx, tx.DB, *state); err != nil {
+				return err
+			}
 		}
-		if err := insert(ctx, tx.DB, n, events, changes); err != nil {
+		event := []any{
+			id, tx.Caller.AccountID, tx.Caller.CredentialID, string(tx.Origin.Interface), tx.Operation.ID,
+			c.Type, orNull(c.SubjectID), orNull(c.Guard), orNull(c.Before), orNull(c.After), tx.Now, delayed,
+		}
+		if err := errors.Join(events.Add(ctx, tx.DB, event), feed.Add(ctx, tx.DB, []any{id, c.Type, version, now})); err != nil {
 			return err
 		}
-		left = left[n:]
+		delayed = nil
 	}
 	return nil
-}
-
-func insert(ctx context.Context, tx *db.Tx, n int, events, changes []any) error {
-	if tx.Dialect() == db.PostgreSQL {
-		return tx.ExecLater(ctx, `WITH logged AS (`+insertEvent+strings.Repeat(", "+eventRow, n-1)+`) `+
-			insertChange+ticketedRow+strings.Repeat(", "+ticketedRow, n-1), append(events, changes...)...)
-	}
-	if err := tx.Exec(ctx, insertEvent, events...); err != nil {
-		return err
-	}
-	// It only seeks, though its plan looks like one that is worth watching.
-	return tx.Exec(db.WithoutTimeout(context.WithoutCancel(ctx)), insertChange+numberedRow, changes...)
 }
 
 // versionOf returns the version in a subject's state, or 0.

@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
+	"slices"
 	"strings"
 	"time"
 
@@ -29,6 +30,27 @@ const (
 	// maxReadBytes ends a read early, once its states are this large together.
 	maxReadBytes = 16 << 20
 )
+
+// feed takes each change's event id, type, version and time.
+var feed = &db.Buffer[[]any]{Tables: []string{"changes"}, Store: appendToFeed}
+
+func appendToFeed(ctx context.Context, tx *db.Tx, rows [][]any) error {
+	insert := db.Insert{Into: `changes (workspace_id, event_id, type, version, created_at, position)`, Row: `(:workspace, ?, ?, ?, ?, nextval('change_tickets'))`}
+	if tx.Dialect() == db.PostgreSQL {
+		return insert.Store(ctx, tx, rows)
+	}
+	var last int64 // the rows go behind any tickets that a backup from PostgreSQL has brought
+	err := tx.Row(db.WithoutTimeout(ctx), `SELECT coalesce((SELECT max(position) FROM changes WHERE workspace_id = :workspace AND position < 0),
+		(SELECT max(position) FROM changes WHERE workspace_id = :workspace), 0)`).Scan(&last)
+	if err != nil {
+		return err
+	}
+	for i, row := range rows {
+		rows[i] = append(slices.Clip(row), last+int64(i)+1)
+	}
+	insert.Row = `(:workspace, ?, ?, ?, ?, ?)`
+	return insert.Store(ctx, tx, rows)
+}
 
 // ErrExpired is the error for a position whose successor is no longer kept.
 var ErrExpired = errors.New("the feed no longer has the changes after this position")

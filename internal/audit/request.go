@@ -45,15 +45,18 @@ type Request struct {
 	Duration      time.Duration
 }
 
+var requests = &db.Buffer[[]any]{Tables: []string{"requests"}, Store: db.Insert{
+	Into:     `requests (workspace_id, id, account_id, credential_id, interface, operation, name, status, error, cause, job_id, replay_of, duration_us, created_at)`,
+	Row:      `(:workspace, ` + db.Placeholders(13) + `)`,
+	Conflict: `ON CONFLICT (id) DO UPDATE SET status = excluded.status, error = excluded.error, cause = excluded.cause, duration_us = excluded.duration_us`,
+}.Store}
+
 // Store writes a request's row, or brings it up to date.
 func Store(ctx context.Context, tx *db.Tx, r *Request) error {
-	brief := abridged(r.Err)
-	return tx.ExecLater(ctx, `INSERT INTO requests (workspace_id, id, account_id, credential_id, interface, operation, name,
-			status, error, cause, job_id, replay_of, duration_us, created_at)
-		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)
-		ON CONFLICT (id) DO UPDATE SET status = excluded.status, error = excluded.error, cause = excluded.cause, duration_us = excluded.duration_us`,
-		r.ID, r.Account, r.Credential, string(r.Interface), r.Operation, storable(r.Name, maxText), r.Status, db.JSON(&brief),
-		orNull(storable(r.Cause, maxCause)), orNull(r.Job), orNull(r.ReplayOf), r.Duration.Microseconds(), r.Began)
+	return requests.Add(ctx, tx, []any{
+		r.ID, r.Account, r.Credential, string(r.Interface), r.Operation, storable(r.Name, maxText), r.Status, db.JSON(new(abridged(r.Err))),
+		orNull(storable(r.Cause, maxCause)), orNull(r.Job), orNull(r.ReplayOf), r.Duration.Microseconds(), r.Began,
+	})
 }
 
 // Note logs and counts a request that has ended.
@@ -79,8 +82,7 @@ func (l *Log) Finish(ctx context.Context, r *Request, keep bool) {
 		why := schema.Marshal(struct {
 			Code fault.Code `json:"code"`
 		}{r.Err.Code})
-		return tx.Exec(ctx, insertEvent, eventID(r.ID, 0), r.Account, r.Credential, string(r.Interface), r.Operation,
-			Refused, nil, nil, nil, string(why), r.Began, nil)
+		return events.Add(ctx, tx, []any{eventID(r.ID, 0), r.Account, r.Credential, string(r.Interface), r.Operation, Refused, nil, nil, nil, string(why), r.Began, nil})
 	})
 	if err != nil {
 		l.logger.WarnContext(ctx, "cannot store a request", "request_id", r.ID, "error", err)

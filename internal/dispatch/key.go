@@ -77,14 +77,17 @@ func (k key) claim(ctx context.Context, tx *handler.Tx) (*storedResult, error) {
 	if k.text == "" {
 		return nil, nil
 	}
-	if err := tx.DB.Lock(ctx, "key/"+tx.Caller.AccountID+"/"+k.text); err != nil {
+	if err := tx.DB.LockLater(ctx, "key/"+tx.Caller.AccountID+"/"+k.text); err != nil {
+		return nil, err
+	}
+	const stored = ` FROM idempotency_keys WHERE workspace_id = :workspace AND account_id = ? AND key = ?`
+	if used, err := tx.DB.Exists(ctx, `SELECT 1`+stored, tx.Caller.AccountID, k.text); !used { // as nearly every key is not
 		return nil, err
 	}
 	var first storedResult
 	var fingerprint string
 	var permits []string
-	err := tx.DB.Row(ctx, `SELECT fingerprint, request_id, status, data, job_id, permits, warnings, approval_id FROM idempotency_keys
-		WHERE workspace_id = :workspace AND account_id = ? AND key = ?`, tx.Caller.AccountID, k.text).
+	err := tx.DB.Row(ctx, `SELECT fingerprint, request_id, status, data, job_id, permits, warnings, approval_id`+stored, tx.Caller.AccountID, k.text).
 		Scan(&fingerprint, &first.request, &first.status, db.JSON(&first.data), db.Null(&first.job), db.JSON(&permits), db.JSON(&first.warnings), db.Null(&first.approval))
 	switch {
 	case errors.Is(err, db.ErrNoRows):

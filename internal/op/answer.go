@@ -48,18 +48,32 @@ type page interface {
 func (Page[T]) item() *schema.Field { return schema.For[T]() }
 
 func (p Page[T]) answer() (Answer, error) {
-	data := []byte{'['}
-	for i, item := range p.Items {
-		encoded, err := encode(item)
-		if err != nil {
-			return Answer{}, err
+	items, encoded := any(p.Items).([]json.RawMessage)
+	if !encoded {
+		items = make([]json.RawMessage, len(p.Items))
+		for i, item := range p.Items {
+			var err error
+			if items[i], err = encode(item); err != nil {
+				return Answer{}, err
+			}
 		}
+	}
+	return Answer{Data: array(items), NextCursor: p.NextCursor, Total: p.Total}, nil
+}
+
+func array(items []json.RawMessage) json.RawMessage {
+	size := len("[]")
+	for _, item := range items {
+		size += len(item) + len(",")
+	}
+	data := append(make([]byte, 0, size), '[')
+	for i, item := range items {
 		if i > 0 {
 			data = append(data, ',')
 		}
-		data = append(data, encoded...)
+		data = append(data, item...)
 	}
-	return Answer{Data: append(data, ']'), NextCursor: p.NextCursor, Total: p.Total}, nil
+	return append(data, ']')
 }
 
 // Encode encodes the results of an operation's function.

@@ -98,6 +98,13 @@ func (w *Writer) Analyze(ctx context.Context) error {
 	return w.tx.DB.Global().Exec(ctx, `ANALYZE (SKIP_LOCKED) `+w.kind.sql.table+` (workspace_id, id, deleted_at, updated_at)`)
 }
 
-// AssumeNew lets the writer send new records to PostgreSQL together, without waiting to hear
-// whether each one's keys are free. If one is not, the whole transaction fails.
-func (w *Writer) AssumeNew() { w.optimistic = w.tx.DB.Dialect() == db.PostgreSQL }
+// AssumeNew runs fn, in which the writer stores new records together, without waiting to
+// hear whether each one's keys are free. If one is not, the whole transaction fails.
+func (w *Writer) AssumeNew(ctx context.Context, fn func() error) error {
+	w.optimistic = true
+	defer func() { w.optimistic = false }()
+	if err := fn(); err != nil {
+		return err
+	}
+	return w.tx.DB.Flush(ctx)
+}

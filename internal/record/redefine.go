@@ -19,21 +19,15 @@ const definitionsLock = "definitions"
 
 // hold shares that lock, and makes sure that e is still current.
 func (e *Engine) hold(ctx context.Context, tx *handler.Tx) error {
-	var current int64
-	query := `SELECT schema_version FROM workspaces WHERE id = :workspace`
-	if tx.DB.Dialect() == db.PostgreSQL {
-		query = `SELECT hold_definitions(:workspace)`
-	}
 	if tx.Model != nil {
-		current = tx.Model.Version()
-	} else if err := tx.DB.Row(ctx, query).Scan(&current); err != nil {
-		return err
-	}
-	if current != e.version {
-		return handler.StaleCatalog()
+		if tx.Model.Version() != e.version {
+			return handler.StaleCatalog()
+		}
+		return nil
 	}
 	tx.Model = e
-	return nil
+	query := tx.DB.Dialect().Pick(`SELECT 1 FROM workspaces WHERE id = :workspace AND schema_version = ?`, `SELECT 1 WHERE hold_definitions(:workspace) = ?`)
+	return tx.DB.Require(ctx, handler.StaleCatalog, query, e.version)
 }
 
 // LockMany is for a transaction that will change many records, before it touches

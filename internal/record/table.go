@@ -15,9 +15,9 @@ type statements struct {
 	table, columns string
 	// selection ends in AND, for a condition to follow.
 	selection, byID, insert string
+	// assumedNew takes the rows of [Writer.AssumeNew].
+	assumedNew *db.Buffer[[]any]
 }
-
-const unlessTaken = ` ON CONFLICT DO NOTHING`
 
 // newStatements returns those of a table with the columns and a document. It may
 // have a natural key, or be shared by many kinds.
@@ -35,8 +35,9 @@ func newStatements(table string, columns []*column, keyed, shared bool) *stateme
 	} else if shared {
 		names = append(names, "kind")
 	}
-	s.insert = `INSERT INTO ` + table + ` (workspace_id, ` + strings.Join(names, ", ") + `)
-		VALUES (:workspace, ` + db.Placeholders(len(names)) + `)` + unlessTaken
+	insert := db.Insert{Into: table + ` (workspace_id, ` + strings.Join(names, ", ") + `)`, Row: `(:workspace, ` + db.Placeholders(len(names)) + `)`}
+	s.insert = `INSERT INTO ` + insert.Into + ` VALUES ` + insert.Row + ` ON CONFLICT DO NOTHING`
+	s.assumedNew = &db.Buffer[[]any]{Tables: []string{table}, Store: insert.Store}
 	return s
 }
 
@@ -128,19 +129,24 @@ func (w *Writer) insert(ctx context.Context, r *Record) error {
 	if err := w.claimDefinedKeys(ctx, blank, r); err != nil {
 		return err
 	}
-	if w.optimistic {
-		if err := k.index.InsertLater(ctx, w.tx.DB, strings.TrimSuffix(k.sql.insert, unlessTaken), r.row(), r.searchable()...); err != nil {
-			return err
-		}
-		return w.follow(ctx, blank, r)
-	}
-	added, err := k.index.Insert(ctx, w.tx.DB, k.sql.insert, r.row(), r.searchable()...)
-	if err != nil {
+	if err := w.insertRow(ctx, r); err != nil {
 		return err
-	} else if !added {
-		return w.taken(ctx, r)
+	}
+	if err := k.index.Add(ctx, w.tx.DB, r.ID(), r.searchable()...); err != nil {
+		return err
 	}
 	return w.follow(ctx, blank, r)
+}
+
+func (w *Writer) insertRow(ctx context.Context, r *Record) error {
+	if w.optimistic {
+		return w.kind.sql.assumedNew.Add(ctx, w.tx.DB, r.row())
+	}
+	added, err := w.tx.DB.Affect(ctx, w.kind.sql.insert, r.row()...)
+	if err == nil && added == 0 {
+		return w.taken(ctx, r)
+	}
+	return err
 }
 
 // update stores a new version of a record that the transaction holds.
@@ -191,12 +197,9 @@ func (w *Writer) overwrite(ctx context.Context, before, after *Record) error {
 	if after.naturalKey() != before.naturalKey() {
 		names, args = append(names, "natural_key"), append(args, after.naturalKey())
 	}
-	exec := func() error {
-		return w.tx.DB.Exec(ctx, `UPDATE `+k.sql.table+` SET `+strings.Join(names, " = ?, ")+` = ? WHERE workspace_id = :workspace AND id = ?`,
-			append(args, after.ID())...)
-	}
+	query, args := `UPDATE `+k.sql.table+` SET `+strings.Join(names, " = ?, ")+` = ? WHERE workspace_id = :workspace AND id = ?`, append(args, after.ID())
 	if slices.ContainsFunc(k.keys, func(c *column) bool { return c.defined == nil && claims(c, before, after) }) {
-		return w.tx.DB.Try(ctx, exec) // the key may be taken
+		return w.tx.DB.Try(ctx, func() error { return w.tx.DB.Exec(ctx, query, args...) }) // the key may be taken
 	}
-	return exec()
+	return w.tx.DB.ExecLater(ctx, query, args...)
 }

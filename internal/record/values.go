@@ -98,7 +98,7 @@ func addEntries(ctx context.Context, tx *db.Tx, rows string, args []any) error {
 	if rows == "" {
 		return nil
 	}
-	return tx.Exec(ctx, `INSERT INTO field_values (workspace_id, index_id, filled, number_value, text_value, record_id)
+	return tx.ExecLater(ctx, `INSERT INTO field_values (workspace_id, index_id, filled, number_value, text_value, record_id)
 		VALUES `+rows[1:]+` ON CONFLICT DO NOTHING`, args...)
 }
 

@@ -81,11 +81,11 @@ func (f *Field) fromText(values []string) any {
 		return ""
 	}
 	if len(values) == 1 {
-		if list, ok := embedded[[]any](values[0]); ok && f.Type == Array {
-			return list
-		}
 		if f.Type != Array {
 			return f.coerce(values[0])
+		}
+		if list, ok := embedded[[]any](values[0]); ok {
+			return list
 		}
 	}
 	items := make([]any, len(values))

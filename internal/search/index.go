@@ -3,7 +3,6 @@ package search
 import (
 	"cmp"
 	"context"
-	"slices"
 	"strings"
 
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -20,15 +19,39 @@ type Index string
 // PostgreSQL's own parser.
 const postgresTerms = `array_to_tsvector(string_to_array(?, ' '))`
 
-// Insert runs a statement that inserts at most one row into the table, indexes
-// that row, and reports whether there was one. It costs a look-up or a round
-// trip less than the statement followed by [Index.Put].
-func (x Index) Insert(ctx context.Context, tx *db.Tx, statement string, args []any, texts ...string) (bool, error) {
-	if tx.Dialect() != db.SQLite {
-		added, err := tx.Affect(ctx, x.withTerms(statement), append(slices.Clip(args), document(texts))...)
-		return added > 0, err
+// newTerms takes the terms of new rows. SQLite writes a segment of its index at every
+// savepoint, so it matters that these wait until a whole group of transactions commits.
+var newTerms = &db.Buffer[entry]{Tables: []string{"_search"}, Store: storeTerms}
+
+type entry struct {
+	index     Index
+	id, terms string
+}
+
+// Add indexes a row that has just been inserted.
+func (x Index) Add(ctx context.Context, tx *db.Tx, id string, texts ...string) error {
+	return newTerms.Add(ctx, tx, entry{x, id, document(texts)})
+}
+
+func storeTerms(ctx context.Context, tx *db.Tx, entries []entry) error {
+	rows := map[Index][][]any{}
+	for _, e := range entries {
+		if tx.Dialect() != db.SQLite {
+			rows[e.index] = append(rows[e.index], []any{e.id, e.terms})
+			continue
+		}
+		// One at a time, since a statement of several rows makes a savepoint.
+		if err := tx.Exec(ctx, `INSERT INTO `+string(e.index)+`_search (rowid, terms) VALUES (`+e.index.seq()+`, ?)`, e.id, e.terms); err != nil {
+			return err
+		}
 	}
-	return tx.InsertSearchable(ctx, string(x), document(texts), statement, args...)
+	for x, rows := range rows {
+		insert := db.Insert{Into: string(x) + `_search (workspace_id, id, terms)`, Row: `(:workspace, ?, ` + postgresTerms + `)`}
+		if err := insert.Store(ctx, tx, rows); err != nil {
+			return err
+		}
+	}
+	return nil
 }
 
 // Put replaces what is indexed for a row.
@@ -38,7 +61,7 @@ func (x Index) Put(ctx context.Context, tx *db.Tx, id string, texts ...string) e
 		query = `INSERT INTO ` + string(x) + `_search (workspace_id, id, terms) VALUES (:workspace, ?, ` + postgresTerms + `)
 			ON CONFLICT (workspace_id, id) DO UPDATE SET terms = excluded.terms`
 	}
-	return tx.Exec(ctx, query, id, document(texts))
+	return tx.ExecLater(ctx, query, id, document(texts))
 }
 
 // Delete removes a row from the table and from its index.
@@ -101,14 +124,4 @@ func (q Query) written(quote, prefix, and, or string) string {
 		ways = append(ways, quote+term+quote)
 	}
 	return cmp.Or(strings.Join(ways, or), quote+"@@"+quote) // which is no term
-}
-
-// InsertLater is [Index.Insert] on PostgreSQL, by [db.Tx.ExecLater], for a statement that must add its row.
-func (x Index) InsertLater(ctx context.Context, tx *db.Tx, statement string, args []any, texts ...string) error {
-	return tx.ExecLater(ctx, x.withTerms(statement), append(slices.Clip(args), document(texts))...)
-}
-
-func (x Index) withTerms(insert string) string {
-	return `WITH added AS (` + insert + ` RETURNING workspace_id, id)
-		INSERT INTO ` + string(x) + `_search (workspace_id, id, terms) SELECT workspace_id, id, ` + postgresTerms + ` FROM added`
 }

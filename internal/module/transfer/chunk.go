@@ -31,6 +31,18 @@ type chunk struct {
 	implied map[*candidates]string
 }
 
+func (c *chunk) addAll(ctx context.Context, rows []tabular.Row) error {
+	if err := c.relyOnReferences(ctx, rows); err != nil {
+		return err
+	}
+	for _, row := range rows {
+		if err := c.add(ctx, row); err != nil {
+			return err
+		}
+	}
+	return nil
+}
+
 // add stores a row, or counts it as failed. An error ends the import.
 func (c *chunk) add(ctx context.Context, row tabular.Row) error {
 	d, outcome := c.read(row, ""), record.Unchanged

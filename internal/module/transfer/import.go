@@ -205,7 +205,7 @@ func (im *importer) importRows(ctx context.Context) error {
 
 // commit stores some rows. Until a chunk has failed for it, it takes rows that seem new to be so.
 func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
-	if r := im.work.Request(); !im.wary && !im.dryRun && !r.Caller.Supervised() && r.DB.Dialect() == db.PostgreSQL {
+	if r := im.work.Request(); !im.wary && !im.dryRun && !r.Caller.Supervised() {
 		if err := im.commitOnce(ctx, rows, true); err == nil || db.IsTransient(err) { // which may have committed
 			return err
 		}
@@ -228,16 +228,12 @@ func (im *importer) commitOnce(ctx context.Context, rows []tabular.Row, assumeNe
 			tx.Changes = nil // they have been shown once
 		}
 		c = &chunk{importer: im, tx: tx, writer: im.kind.In(tx), reached: im.done.clone(), implied: map[*candidates]string{}}
+		add := func() error { return c.addAll(ctx, rows) }
 		if assumeNew {
-			c.writer.AssumeNew()
+			add = func() error { return c.writer.AssumeNew(ctx, func() error { return c.addAll(ctx, rows) }) }
 		}
-		if err := c.relyOnReferences(ctx, rows); err != nil {
+		if err := add(); err != nil {
 			return nil, err
-		}
-		for _, row := range rows {
-			if err := c.add(ctx, row); err != nil {
-				return nil, err
-			}
 		}
 		if before, now := im.done.Created, c.reached.Created; !im.dryRun && now >= 4*chunkRows && bits.Len(uint(now)) > bits.Len(uint(before)) {
 			return c.reached, c.writer.Analyze(ctx) // each time that it has doubled

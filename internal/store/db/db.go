@@ -153,7 +153,7 @@ func (d *DB) Write(ctx context.Context, workspace string, fn func(*Tx) error) er
 	var last *transaction
 	err := d.backend.write(ctx, workspace, func(t *transaction) error {
 		last = t
-		return fn(&Tx{Handle: Handle{conn: t, workspace: workspace, scoped: true}, t: t})
+		return fn(t.in(workspace))
 	})
 	if err != nil {
 		return err

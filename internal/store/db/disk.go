@@ -14,7 +14,7 @@ const (
 	// reserveSize is room for SQLite to start, and for dozens of deletions.
 	reserveSize = 4 << 20
 	// maxLogSize is the size above which the write-ahead log is cut back.
-	maxLogSize = 16 << 20
+	maxLogSize = 32 << 20
 )
 
 // A reserve is a file that keeps some of the disk for when the rest is full,

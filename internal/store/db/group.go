@@ -3,6 +3,7 @@ package db
 import (
 	"context"
 	"database/sql"
+	"errors"
 	"time"
 
 	"github.com/gofrs/flock"
@@ -22,12 +23,15 @@ const maxGroupAge = 10 * time.Millisecond
 // Nobody returns before the commit, not even with an error of their own: what
 // they read may have been written by an earlier member of the group.
 type groupWriter struct {
+	// pool has one connection, which the first write takes for good.
+	pool   *sql.DB
 	writer *statements
 	// gate is held by the process that is next to write.
 	gate *flock.Flock
 
 	// turn has one place, whose holder may use the fields below.
 	turn    *fair.Turns[string]
+	conn    *sql.Conn
 	open    *group
 	reserve reserve
 	// slow has the workspaces whose last transaction outlasted [maxGroupAge].
@@ -35,11 +39,10 @@ type groupWriter struct {
 }
 
 type group struct {
-	tx    *sql.Tx
-	terms pendingTerms
-	began time.Time
-	done  chan struct{}
-	err   error // set before done is closed
+	buffered buffered
+	began    time.Time
+	done     chan struct{}
+	err      error // set before done is closed
 }
 
 func (w *groupWriter) write(ctx context.Context, workspace string, fn func(*transaction) error) error {
@@ -81,13 +84,12 @@ func (w *groupWriter) join(ctx context.Context, workspace string, t *transaction
 		w.end(ctx, nil)
 	}
 	if w.open == nil {
-		tx, err := w.begin(ctx)
-		if err != nil {
+		if err := w.begin(ctx); err != nil {
 			return nil, err
 		}
-		w.open = &group{tx: tx, began: time.Now(), done: make(chan struct{})}
+		w.open = &group{began: time.Now(), done: make(chan struct{})}
 	}
-	t.conn, t.tx, t.terms = w.open.tx, w.open.tx, &w.open.terms
+	t.conn, t.buffered = w.conn, &w.open.buffered
 	began := time.Now()
 	err := t.try(ctx, func() error {
 		if err := fn(t); err != nil || t.mayUseReserve {
@@ -104,20 +106,28 @@ func (w *groupWriter) join(ctx context.Context, workspace string, t *transaction
 // begin lets processes take turns. SQLite's own lock is polled, so one that
 // writes without a pause, as an import does, would keep the others out. The gate
 // is only a courtesy: a write goes ahead if it cannot be had.
-func (w *groupWriter) begin(ctx context.Context) (*sql.Tx, error) {
+func (w *groupWriter) begin(ctx context.Context) error {
+	if w.conn == nil {
+		conn, err := w.pool.Conn(ctx)
+		if err != nil {
+			return err
+		}
+		w.conn, w.writer.preparer = conn, conn
+	}
 	patience, cancel := context.WithTimeout(ctx, time.Second)
 	defer cancel()
 	if held, _ := w.gate.TryLockContext(patience, time.Millisecond); held {
 		defer w.gate.Close()
 	}
-	// The caller can end the wait for another process, but the group outlives it.
-	waiting, giveUp := context.WithCancel(context.WithoutCancel(ctx))
-	detach := context.AfterFunc(ctx, giveUp)
-	tx, err := w.writer.pool.BeginTx(waiting, nil)
-	if !detach() {
-		return nil, ctx.Err() // and the transaction, if there is one, rolls back
+	_, err := w.conn.ExecContext(ctx, "BEGIN IMMEDIATE")
+	if err != nil {
+		w.rollback(ctx) // it may have begun just as ctx ended
 	}
-	return tx, err
+	return err
+}
+
+func (w *groupWriter) rollback(ctx context.Context) {
+	_, _ = w.conn.ExecContext(context.WithoutCancel(ctx), "ROLLBACK") // it fails if there is nothing to undo
 }
 
 // end commits the open group, if there is one, or fails it if it is broken, as
@@ -127,16 +137,30 @@ func (w *groupWriter) end(ctx context.Context, broken error) {
 	if w.open = nil; g == nil {
 		return
 	}
-	if g.err = broken; broken == nil {
-		g.err = (&transaction{statements: w.writer, conn: g.tx, tx: g.tx, terms: &g.terms}).writeTerms(ctx)
+	t := &transaction{statements: w.writer, conn: w.conn, buffered: &g.buffered}
+	if g.err = broken; g.err == nil {
+		g.err = t.flush(ctx)
 	}
 	if g.err == nil {
-		g.err = g.tx.Commit()
-	} else {
-		_ = g.tx.Rollback() // g.err says why, and this may find nothing to undo
+		g.err = t.control(ctx, "COMMIT")
+	}
+	if g.err != nil {
+		w.rollback(ctx)
 	}
 	close(g.done)
-	w.writer.prepareWanted(context.WithoutCancel(ctx))
+}
+
+// disconnect waits for the writes that have begun. Any later one fails.
+func (w *groupWriter) disconnect() error {
+	return w.alone(context.Background(), func() (err error) {
+		if w.conn != nil {
+			err = w.conn.Close()
+		}
+		if errors.Is(err, sql.ErrConnDone) {
+			return nil
+		}
+		return errors.Join(err, w.pool.Close())
+	})
 }
 
 // alone runs fn in the writer's turn, between transactions.

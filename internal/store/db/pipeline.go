@@ -1,6 +1,7 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"database/sql"
 	"database/sql/driver"
@@ -15,8 +16,18 @@ import (
 type pipeline struct {
 	conn    *sql.Conn
 	waiting pgx.Batch
+	// unchecked has the requirements among those that wait, and unmet the error of one that was not met.
+	unchecked []requirement
+	unmet     error
 	// open is set from the sending of BEGIN until the transaction is known to have ended.
 	open bool
+}
+
+// A requirement is a query that must find a row; see [Tx.Require].
+type requirement struct {
+	query   string
+	args    []any
+	failure func() error
 }
 
 func beginPipeline(ctx context.Context, pool *sql.DB) (*pipeline, error) {
@@ -26,19 +37,64 @@ func beginPipeline(ctx context.Context, pool *sql.DB) (*pipeline, error) {
 	return p, err
 }
 
+func (p *pipeline) queue(query string, args []any) error {
+	for i, arg := range args {
+		if adapter, ok := arg.(driver.Valuer); ok { // whose variable may change meanwhile
+			var err error
+			if args[i], err = adapter.Value(); err != nil {
+				return err
+			}
+		}
+	}
+	p.waiting.Queue(query, args...)
+	return nil
+}
+
+func (p *pipeline) require(r requirement) {
+	p.unchecked = append(p.unchecked, r)
+	p.waiting.Queue(r.query, r.args...).Exec(func(tag pgconn.CommandTag) error {
+		if tag.RowsAffected() == 0 {
+			p.unmet = r.failure()
+		}
+		return nil
+	})
+}
+
+// check sends the statements that wait if any is a requirement, and returns the error of one that is not met.
+func (p *pipeline) check(ctx context.Context) error {
+	if len(p.unchecked) == 0 {
+		return p.unmet
+	}
+	_, err := p.send(ctx)
+	return err
+}
+
+// rollbackTo drops the statements that wait, all of which came after the savepoint, and
+// undoes the rest. The requirements still stand.
+func (p *pipeline) rollbackTo(savepoint string) {
+	kept := p.unchecked
+	p.waiting, p.unchecked = pgx.Batch{}, nil
+	p.waiting.Queue("ROLLBACK TO " + savepoint)
+	for _, r := range kept {
+		p.require(r)
+	}
+}
+
 // send runs the statements that wait, in order, and returns the result of the last.
 func (p *pipeline) send(ctx context.Context) (last pgconn.CommandTag, err error) {
 	batch := p.waiting
-	if batch.Len() == 0 {
-		return last, nil
+	if batch.Len() == 0 || p.unmet != nil {
+		return last, p.unmet
 	}
-	p.waiting, p.open = pgx.Batch{}, true
-	batch.QueuedQueries[batch.Len()-1].Exec(func(tag pgconn.CommandTag) error {
-		last = tag
-		return nil
-	})
+	p.waiting, p.unchecked, p.open = pgx.Batch{}, nil, true
+	if final := batch.QueuedQueries[batch.Len()-1]; final.Fn == nil {
+		final.Exec(func(tag pgconn.CommandTag) error {
+			last = tag
+			return nil
+		})
+	}
 	err = p.conn.Raw(func(conn any) error { return conn.(*stdlib.Conn).Conn().SendBatch(ctx, &batch).Close() })
-	return last, err
+	return last, cmp.Or(p.unmet, err)
 }
 
 func (p *pipeline) ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error) {

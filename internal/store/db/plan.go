@@ -24,22 +24,17 @@ var (
 	openEnded = regexp.MustCompile(`^SCAN |\(workspace_id=\?\)|[<>]\?|ANY\(|AUTOMATIC|TEMP B-TREE`)
 )
 
-// A querier is a pool or a transaction.
-type querier interface {
-	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
-}
-
 // isBrief reports whether SQLite finds all of a statement's rows by their keys.
 // Such a statement takes microseconds, which is less than it costs to watch a
 // context while it runs. The plan is asked for once.
-func (s *statement) isBrief(ctx context.Context, q querier, args []any) bool {
+func (s *statement) isBrief(ctx context.Context, q executor, args []any) bool {
 	if s.plan.Load() == planUnknown {
 		s.plan.Store(s.explain(ctx, q, args))
 	}
 	return s.plan.Load() == planBrief
 }
 
-func (s *statement) explain(ctx context.Context, q querier, args []any) plan {
+func (s *statement) explain(ctx context.Context, q executor, args []any) plan {
 	switch {
 	case strings.Contains(s.text, ";"): // EXPLAIN would run all but the first statement
 		return planOpenEnded

@@ -39,6 +39,8 @@ type postgresBackend struct {
 	config *pgx.ConnConfig
 	read   *readers
 	writer *statements
+	// writers is the pool for transactions.
+	writers *sql.DB
 	// turns shares the writers, of which one workspace may hold all but one.
 	turns *fair.Turns[string]
 }
@@ -50,16 +52,17 @@ func openPostgres(_ context.Context, url string, limits Limits) (backend, error)
 	}
 	config := parsed.ConnConfig
 	config.ConnectTimeout = cmp.Or(config.ConnectTimeout, connectTimeout)
-	pool := func(size int, options ...stdlib.OptionOpenDB) *statements {
+	pool := func(size int, options ...stdlib.OptionOpenDB) *sql.DB {
 		p := stdlib.OpenDB(*config, options...)
 		p.SetMaxOpenConns(size)
 		p.SetMaxIdleConns(size)
-		return newStatements(PostgreSQL, p, timeLimit(limits.Timeout))
+		return p
 	}
+	compiled := newStatements(PostgreSQL, nil, timeLimit(limits.Timeout))
 	return &postgresBackend{
-		config: config, read: newReaders(pool(limits.Readers), limits.Readers),
-		writer: pool(limits.Writers, stdlib.OptionAfterConnect(limitSilence)),
-		turns:  fair.NewTurns[string](limits.Writers, max(1, limits.Writers-1)),
+		config: config, read: newReaders(compiled, pool(limits.Readers), limits.Readers),
+		writer: compiled, writers: pool(limits.Writers, stdlib.OptionAfterConnect(limitSilence)),
+		turns: fair.NewTurns[string](limits.Writers, max(1, limits.Writers-1)),
 	}, nil
 }
 
@@ -107,13 +110,21 @@ func (b *postgresBackend) write(ctx context.Context, workspace string, fn func(*
 }
 
 func (b *postgresBackend) writeOnce(ctx context.Context, fn func(*transaction) error) error {
-	p, err := beginPipeline(ctx, b.writer.pool)
+	p, err := beginPipeline(ctx, b.writers)
 	if err != nil {
 		return err
 	}
 	defer p.close(ctx)
-	t := &transaction{statements: b.writer, conn: p, terms: new(pendingTerms)}
-	if err := cmp.Or(fn(t), t.broken, ctx.Err()); err != nil {
+	t := &transaction{statements: b.writer, conn: p, pipeline: p, buffered: new(buffered)}
+	err = fn(t)
+	// An unmet requirement may be why fn has failed. Any other error of the check is only a consequence.
+	if checked := t.limit.run(ctx, p.check); p.unmet != nil || err == nil {
+		err = checked
+	}
+	if err := cmp.Or(err, t.doomed, t.broken, ctx.Err()); err != nil {
+		return err
+	}
+	if err := t.flush(ctx); err != nil {
 		return err
 	}
 	// A caller who leaves now must not be told that a write has failed which has been made.
@@ -121,7 +132,7 @@ func (b *postgresBackend) writeOnce(ctx context.Context, fn func(*transaction) e
 }
 
 func (b *postgresBackend) snapshot(ctx context.Context, fn func(*transaction) error) error {
-	return b.read.view(ctx, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
+	return view(ctx, PostgreSQL, b.read.pool, &sql.TxOptions{Isolation: sql.LevelRepeatableRead, ReadOnly: true}, fn)
 }
 
 func (b *postgresBackend) migrating(ctx context.Context, fn func(*sql.DB) error) error {
@@ -133,11 +144,11 @@ func (b *postgresBackend) migrating(ctx context.Context, fn func(*sql.DB) error)
 	if _, err := holder.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('bureau migrations', 0))`); err != nil {
 		return err
 	}
-	return fn(b.writer.pool)
+	return fn(b.writers)
 }
 
 func (b *postgresBackend) close() error {
-	return errors.Join(b.read.pool.Close(), b.writer.pool.Close())
+	return errors.Join(b.read.pool.Close(), b.writers.Close())
 }
 
 func postgresCode(err error) string {

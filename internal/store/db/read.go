@@ -32,6 +32,7 @@ const (
 // leaves half of SQLite's cores to everybody else.
 type readers struct {
 	*statements
+	pool             *sql.DB
 	scans, slowScans *fair.Turns[string]
 	// alike lets few of a workspace's identical slow scans into the line at
 	// once, so that its different ones take turns too.
@@ -42,10 +43,11 @@ type readers struct {
 // A scan is a query in one workspace, whose size decides what it costs.
 type scan struct{ workspace, text string }
 
-func newReaders(pool *statements, size int) *readers {
+func newReaders(compiled *statements, pool *sql.DB, size int) *readers {
 	slowEach := max(1, size/8)
 	return &readers{
-		statements: pool,
+		statements: compiled,
+		pool:       pool,
 		scans:      fair.NewTurns[string](size*3/4, size/2),
 		slowScans:  fair.NewTurns[string](max(2, size/4), slowEach),
 		alike:      fair.NewTurns[scan](math.MaxInt, slowEach),
@@ -54,10 +56,7 @@ func newReaders(pool *statements, size int) *readers {
 }
 
 func (r *readers) query(ctx context.Context, workspace string, s *statement, args []any, read func(*sql.Rows) error) error {
-	run := func(ctx context.Context) error {
-		rows, err := r.rows(ctx, s, args)
-		return consume(rows, err, read)
-	}
+	run := func(ctx context.Context) error { return r.queryOn(ctx, r.pool, s, args, read) }
 	switch {
 	case s.scans && workspace != "":
 		return r.limit.run(ctx, func(ctx context.Context) error { return r.inTurn(ctx, scan{workspace, s.text}, run) })

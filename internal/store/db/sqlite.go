@@ -29,11 +29,13 @@ func openSQLite(ctx context.Context, path string, limits Limits) (backend, error
 	if err := os.MkdirAll(filepath.Dir(path), 0o700); err != nil {
 		return nil, err
 	}
+	_, _ = sqlite.Fdatasync(true) // which is as durable as fsync, the fallback, and quicker
 	limit := timeLimit(limits.Timeout)
 	b := &sqliteBackend{path: path, stuckAt: notStuck}
-	b.read = newReaders(newStatements(SQLite, sqlitePool(path, limits.Readers, "query_only(1)"), limit), limits.Readers)
-	b.writer = newStatements(SQLite, sqlitePool(path, 1, "cache_size(-16384)", "wal_autocheckpoint(2500)", fmt.Sprintf("journal_size_limit(%d)", maxLogSize)), limit)
-	b.writer.wanted, b.slow = map[*statement]bool{}, map[string]bool{}
+	readers := sqlitePool(path, limits.Readers, "query_only(1)", "cache_size(-512)")
+	b.read = newReaders(newStatements(SQLite, readers, limit), readers, limits.Readers)
+	b.pool = sqlitePool(path, 1, "cache_size(-8192)", "wal_autocheckpoint(6000)", fmt.Sprintf("journal_size_limit(%d)", maxLogSize))
+	b.writer, b.slow = newStatements(SQLite, nil, limit), map[string]bool{}
 	b.gate, b.turn, b.reserve.path = flock.New(path+".lock"), fair.NewTurns[string](1, 1), path+".reserve"
 	// The first read makes the log's index, which needs room. Any other failure
 	// shows again when the database is migrated.
@@ -69,12 +71,12 @@ func (b *sqliteBackend) listen(ctx context.Context, _ func(string)) error {
 // snapshot has a connection of its own, which may make temporary tables and
 // sorts on the disk.
 func (b *sqliteBackend) snapshot(ctx context.Context, fn func(*transaction) error) error {
-	own := newStatements(SQLite, sqlitePool(b.path, 1), 0)
-	defer own.pool.Close()
-	if _, err := own.pool.ExecContext(ctx, `PRAGMA temp_store = FILE`); err != nil {
+	pool := sqlitePool(b.path, 1)
+	defer pool.Close()
+	if _, err := pool.ExecContext(ctx, `PRAGMA temp_store = FILE`); err != nil {
 		return err
 	}
-	return own.view(ctx, &sql.TxOptions{ReadOnly: true}, fn)
+	return view(ctx, SQLite, pool, &sql.TxOptions{ReadOnly: true}, fn)
 }
 
 func (b *sqliteBackend) migrating(_ context.Context, fn func(*sql.DB) error) error {
@@ -89,7 +91,7 @@ func (b *sqliteBackend) migrating(_ context.Context, fn func(*sql.DB) error) err
 }
 
 func (b *sqliteBackend) close() error {
-	return errors.Join(b.read.pool.Close(), b.writer.pool.Close())
+	return errors.Join(b.read.pool.Close(), b.disconnect())
 }
 
 func sqliteCode(err error) int {

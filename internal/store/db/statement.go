@@ -55,21 +55,28 @@ func compile(query string, dialect Dialect) *statement {
 	return s
 }
 
-// statements is a pool with its cache of compiled queries. On SQLite they are
-// also prepared here; pgx does that by itself.
+// An executor runs statements as text: a pool, a connection or a transaction.
+type executor interface {
+	ExecContext(ctx context.Context, query string, args ...any) (sql.Result, error)
+	QueryContext(ctx context.Context, query string, args ...any) (*sql.Rows, error)
+}
+
+// A preparer is SQLite's pool of readers, or its writer's connection.
+type preparer interface {
+	PrepareContext(ctx context.Context, query string) (*sql.Stmt, error)
+}
+
+// statements is a cache of compiled queries.
 type statements struct {
-	pool  *sql.DB
 	kind  Dialect
 	limit timeLimit
 	cache *lru.Cache[string, *statement]
-
-	// wanted holds the statements that the writer has run unprepared. Its pool
-	// has one connection, so they can be prepared only between transactions.
-	wanted map[*statement]bool
+	// preparer is nil where statements are run as text, which pgx prepares by itself.
+	preparer preparer
 }
 
-func newStatements(kind Dialect, pool *sql.DB, limit timeLimit) *statements {
-	return &statements{kind: kind, pool: pool, limit: limit, cache: newCache[string, *statement](maxStatements)}
+func newStatements(kind Dialect, on preparer, limit timeLimit) *statements {
+	return &statements{kind: kind, preparer: on, limit: limit, cache: newCache[string, *statement](maxStatements)}
 }
 
 func newCache[K comparable, V any](size int) *lru.Cache[K, V] {
@@ -91,44 +98,36 @@ func (p *statements) statement(query string) *statement {
 	return s
 }
 
-// rows starts a query on any of the pool's connections.
-func (p *statements) rows(ctx context.Context, s *statement, args []any) (*sql.Rows, error) {
+// queryOn runs a query and calls read with its result.
+func (p *statements) queryOn(ctx context.Context, on executor, s *statement, args []any, read func(*sql.Rows) error) error {
 	defer runtime.KeepAlive(s)
-	if p.kind == SQLite && s.prepared.Load() == nil {
-		p.prepare(ctx, s)
+	if stmt := p.prepared(ctx, s); stmt != nil { //nolint:sqlclosecheck // see prepared
+		rows, err := stmt.QueryContext(ctx, args...)
+		return consume(rows, err, read)
 	}
-	if stmt := s.prepared.Load(); stmt != nil { //nolint:sqlclosecheck // see prepare
-		return stmt.QueryContext(ctx, args...) //nolint:sqlclosecheck // the caller closes them
-	}
-	return p.pool.QueryContext(ctx, s.text, args...) //nolint:sqlclosecheck // likewise
+	rows, err := on.QueryContext(ctx, s.text, args...)
+	return consume(rows, err, read)
 }
 
-// prepare is only an optimisation: a statement that it cannot prepare is run
-// as text, which then reports the error. What it prepares is closed once the
-// statement has left the cache and its last user has finished.
-func (p *statements) prepare(ctx context.Context, s *statement) {
-	stmt, err := p.pool.PrepareContext(ctx, s.text) //nolint:sqlclosecheck // the cleanup closes it
-	if err == nil {
-		s.prepared.Store(stmt)
-		runtime.AddCleanup(s, func(stmt *sql.Stmt) { _ = stmt.Close() }, stmt)
-	}
-}
-
-// preparedIn returns s prepared for use in tx, or nil if it is not prepared.
-func (p *statements) preparedIn(ctx context.Context, tx *sql.Tx, s *statement) *sql.Stmt {
+func (p *statements) execOn(ctx context.Context, on executor, s *statement, args []any) (sql.Result, error) {
 	defer runtime.KeepAlive(s)
-	if stmt := s.prepared.Load(); stmt != nil {
-		return tx.StmtContext(ctx, stmt)
+	if stmt := p.prepared(ctx, s); stmt != nil { //nolint:sqlclosecheck // see prepared
+		return stmt.ExecContext(ctx, args...)
 	}
-	if p.wanted != nil && len(p.wanted) < maxStatements {
-		p.wanted[s] = true
-	}
-	return nil
+	return on.ExecContext(ctx, s.text, args...)
 }
 
-func (p *statements) prepareWanted(ctx context.Context) {
-	for s := range p.wanted {
-		p.prepare(ctx, s)
+// prepared returns s prepared, or nil if it must be run as text, which then reports any
+// error. What it prepares is closed once s has left the cache and its last user has finished.
+func (p *statements) prepared(ctx context.Context, s *statement) *sql.Stmt {
+	if stmt := s.prepared.Load(); stmt != nil || p.preparer == nil {
+		return stmt
 	}
-	clear(p.wanted)
+	stmt, err := p.preparer.PrepareContext(ctx, s.text) //nolint:sqlclosecheck // the cleanup closes it
+	if err != nil {
+		return nil
+	}
+	s.prepared.Store(stmt)
+	runtime.AddCleanup(s, func(stmt *sql.Stmt) { go stmt.Close() }, stmt) //nolint:errcheck // it waits for the connection, and nobody for it
+	return stmt
 }

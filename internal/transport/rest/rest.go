@@ -164,7 +164,7 @@ func (h *handler) invoke(w http.ResponseWriter, r *http.Request, call op.Call) {
 	case result.Err != nil:
 		web.Fail(w, result.Err)
 	case result.Stream == nil:
-		web.JSON(w, result.Status, result.AppendBody(make([]byte, 0, len(result.Data)+128)))
+		web.Succeed(w, result)
 	default:
 		if err := web.Send(w, r, result.Stream); err != nil {
 			call.Refusal = err

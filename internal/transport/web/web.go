@@ -6,8 +6,10 @@ import (
 	"encoding/json"
 	"net/http"
 	"net/url"
+	"slices"
 	"strconv"
 	"strings"
+	"sync"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
@@ -87,6 +89,21 @@ func Fail(w http.ResponseWriter, e *fault.Error) {
 		panic(err) // an error holds only text and numbers
 	}
 	JSON(w, e.Code.Info().HTTPStatus, body)
+}
+
+// bodies holds buffers for answers, none of which is larger than maxPooled.
+var bodies = sync.Pool{New: func() any { return new([]byte) }}
+
+const maxPooled = 128 << 10
+
+// Succeed answers with a result's status and envelope.
+func Succeed(w http.ResponseWriter, result op.Result) {
+	const envelope = 128 // is room for all but the data, usually
+	body := bodies.Get().(*[]byte)
+	*body = result.AppendBody(slices.Grow((*body)[:0], len(result.Data)+envelope))
+	if JSON(w, result.Status, *body); cap(*body) <= maxPooled {
+		bodies.Put(body)
+	}
 }
 
 // These values are shared between responses, which only read them.

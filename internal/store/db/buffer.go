@@ -1,0 +1,126 @@
+package db
+
+import (
+	"context"
+	"slices"
+	"strings"
+)
+
+// A Buffer gathers the rows that transactions add to some tables, and stores many with
+// one statement. They are stored before the commit, and before any statement that has one
+// of Tables in its text, so a transaction always sees them.
+//
+// On SQLite the transactions of a group share their buffers, whose rows then cost no
+// savepoint. If a row is refused the whole group fails, so a transaction that adds
+// one which could be refused must call [Tx.Flush].
+type Buffer[Row any] struct {
+	Tables []string
+	// Store is given the rows of one workspace, in the order in which they were added.
+	Store func(ctx context.Context, tx *Tx, rows []Row) error
+}
+
+// maxBuffered is how many rows may wait.
+const maxBuffered = 1024
+
+// Add adds a row, which must not be changed afterwards.
+func (b *Buffer[Row]) Add(ctx context.Context, tx *Tx, row Row) error {
+	held := tx.t.buffered
+	if !slices.Contains(held.buffers, buffer(b)) {
+		held.buffers = append(held.buffers, b)
+	}
+	if held.rows = append(held.rows, bufferedRow{b, tx.workspace, row}); len(held.rows)-held.stored < maxBuffered {
+		return nil
+	}
+	return tx.Flush(ctx)
+}
+
+// buffer is a [Buffer] of any type of row.
+type buffer interface {
+	isNamedIn(query string) bool
+	store(ctx context.Context, tx *Tx, rows []any) error
+}
+
+func (b *Buffer[Row]) isNamedIn(query string) bool {
+	return slices.ContainsFunc(b.Tables, func(table string) bool { return strings.Contains(query, table) })
+}
+
+func (b *Buffer[Row]) store(ctx context.Context, tx *Tx, rows []any) error {
+	typed := make([]Row, len(rows))
+	for i, row := range rows {
+		typed[i] = row.(Row)
+	}
+	return b.Store(ctx, tx, typed)
+}
+
+type bufferedRow struct {
+	buffer    buffer
+	workspace string
+	row       any
+}
+
+// buffered holds the rows of all buffers, of which the first few have been stored. Putting
+// back an earlier value of it is what undoing a savepoint does to the tables.
+type buffered struct {
+	rows   []bufferedRow
+	stored int
+	// buffers are those with rows that wait.
+	buffers []buffer
+}
+
+func (b *buffered) isNamedIn(query string) bool {
+	return slices.ContainsFunc(b.buffers, func(b buffer) bool { return b.isNamedIn(query) })
+}
+
+// Flush stores the rows that wait in buffers. If that fails, the transaction can only fail.
+func (tx *Tx) Flush(ctx context.Context) error { return tx.t.flush(ctx) }
+
+func (t *transaction) flush(ctx context.Context) error {
+	type destination struct {
+		buffer    buffer
+		workspace string
+	}
+	var order []destination
+	rows := map[destination][]any{}
+	for _, r := range t.buffered.rows[t.buffered.stored:] {
+		to := destination{r.buffer, r.workspace}
+		if rows[to] == nil {
+			order = append(order, to)
+		}
+		rows[to] = append(rows[to], r.row)
+	}
+	t.buffered.stored, t.buffered.buffers = len(t.buffered.rows), nil
+	ctx = context.WithoutCancel(ctx) // some rows may be other callers'
+	for _, to := range order {
+		if err := to.buffer.store(ctx, t.in(to.workspace), rows[to]); err != nil {
+			t.doomed = err
+			return err
+		}
+	}
+	return nil
+}
+
+// An Insert is a statement that adds any number of rows.
+type Insert struct {
+	// Into is the table with its columns, Row the values of one row in brackets, and
+	// Conflict an ON CONFLICT clause or nothing.
+	Into, Row, Conflict string
+}
+
+// Store adds rows, each of which is the arguments of Row, as [Tx.ExecLater] would. After an
+// error some may have been added, so it is for a [Buffer].
+func (in Insert) Store(ctx context.Context, tx *Tx, rows [][]any) error {
+	// Unless told to fail, SQLite copies each page that it changes, to be able to undo the statement.
+	verb := tx.Dialect().Pick(`INSERT OR FAIL INTO `, `INSERT INTO `)
+	for _, size := range []int{64, 16, 4, 1} { // few, since each makes a statement to prepare
+		if len(rows) < size {
+			continue
+		}
+		query := verb + in.Into + ` VALUES ` + strings.Repeat(in.Row+`, `, size-1) + in.Row + ` ` + in.Conflict
+		for ; len(rows) >= size; rows = rows[size:] {
+			if err := tx.ExecLater(ctx, query, slices.Concat(rows[:size]...)...); err != nil {
+				return err
+			}
+		}
+	}
+	return nil
+}

@@ -6,9 +6,12 @@ import (
 	"embed"
 	"fmt"
 	"io/fs"
+	"log/slog"
 	"path"
 	"strings"
+	"sync"
 	"text/template"
+	"time"
 
 	"github.com/pressly/goose/v3"
 )
@@ -41,9 +44,24 @@ var searchTables = map[Dialect]string{
 		CREATE INDEX %[1]s_terms ON %[1]s_search USING gin (terms) WITH (gin_pending_list_limit = 256);`,
 }
 
-// migrate applies the pending migrations, up to and including target.
+// preludes are run before each script, in its transaction.
+var preludes = map[Dialect]string{
+	// Building an index sorts a whole table, which must not take a table's worth of memory.
+	SQLite: `PRAGMA temp_store = FILE`,
+	// No limit that is meant for queries may stop a script. But the server should notice
+	// that its client has been killed, or the next start waits for the statement to end.
+	// It cannot before version 14, or on Windows.
+	PostgreSQL: `SET LOCAL statement_timeout = 0;
+		DO $$ BEGIN SET LOCAL client_connection_check_interval = '1s'; EXCEPTION WHEN OTHERS THEN NULL; END $$`,
+}
+
+// migrate applies the pending migrations, up to and including target. Each is one
+// transaction, so whatever interrupts it, the next start goes on from there.
 func migrate(ctx context.Context, b backend, dialect Dialect, target int64) error {
+	stopWaiting := logWhileSlow(ctx, logInterval, "waiting for another process to upgrade the database")
+	defer stopWaiting()
 	return b.migrating(ctx, func(pool *sql.DB) error {
+		stopWaiting()
 		all, err := migrations(dialect)
 		if err != nil {
 			return err
@@ -58,17 +76,60 @@ func migrate(ctx context.Context, b backend, dialect Dialect, target int64) erro
 			return err
 		}
 		stored, known, err := provider.GetVersions(ctx)
-		switch {
+		switch target = min(target, known); {
 		case err != nil:
 			return err
 		case stored > known:
 			return fmt.Errorf("it has schema version %d and this Bureau knows only %d: use a newer Bureau", stored, known)
-		case stored >= min(known, target):
+		case stored >= target:
 			return nil
+		case stored == 0: // an empty database has nothing to tell of
+			_, err = provider.UpTo(ctx, target)
+			return err
 		}
-		_, err = provider.UpTo(ctx, target)
+		if err = upgrade(ctx, provider, stored, target); err == nil && dialect == PostgreSQL {
+			_, err = pool.ExecContext(ctx, `ANALYZE`) // the planner knows nothing of the new tables and indexes
+		}
 		return err
 	})
+}
+
+// upgrade migrates a database that may be large, and logs how that is going.
+func upgrade(ctx context.Context, provider *goose.Provider, from, to int64) error {
+	began := time.Now()
+	slog.InfoContext(ctx, "upgrading the database", "from", from, "to", to)
+	for version := from + 1; version <= to; version++ {
+		done := logWhileSlow(ctx, time.Second, "still upgrading the database", "migration", version, "to", to)
+		_, err := provider.UpTo(ctx, version)
+		if done(); err != nil {
+			return err
+		}
+	}
+	slog.InfoContext(ctx, "upgraded the database", "to", to, "seconds", int(time.Since(began).Seconds()))
+	return nil
+}
+
+// logInterval is the longest that an upgrade is silent.
+const logInterval = 10 * time.Second
+
+// logWhileSlow logs a line after the first wait and then at intervals, until done is called.
+func logWhileSlow(ctx context.Context, wait time.Duration, message string, attrs ...any) (done func()) {
+	ctx, cancel := context.WithCancel(ctx)
+	var logging sync.WaitGroup
+	logging.Go(func() {
+		for began := time.Now(); ; wait = logInterval {
+			select {
+			case <-time.After(wait):
+				slog.With(attrs...).InfoContext(ctx, message, "seconds", int(time.Since(began).Seconds()))
+			case <-ctx.Done():
+				return
+			}
+		}
+	})
+	return func() {
+		cancel()
+		logging.Wait()
+	}
 }
 
 func migrations(dialect Dialect) ([]*goose.Migration, error) {
@@ -104,6 +165,9 @@ func runScript(ctx context.Context, tx *sql.Tx, name string, dialect Dialect) er
 	text := rendered.String()
 	if dialect == PostgreSQL {
 		text = postgresTypes.Replace(text)
+	}
+	if _, err := tx.ExecContext(ctx, preludes[dialect]); err != nil {
+		return err
 	}
 	_, err = tx.ExecContext(ctx, text)
 	return err

@@ -128,7 +128,7 @@ func (x *trial) checkCommon(e gjson.Result) {
 
 func (x *trial) checkDiscreet(text string) {
 	x.Helper()
-	if innards.MatchString(text) || strings.Contains(text, x.server.Config.DataDir) || strings.Contains(text, x.owner.Origin.Token) {
+	if innards.MatchString(text) || strings.Contains(text, x.server.Config.DataDir) || strings.Contains(text, x.owner.Origin.Token+x.owner.Origin.Session) {
 		x.Errorf("the error shows what is private: %s", text)
 	}
 }

@@ -1,6 +1,7 @@
 package contract
 
 import (
+	"context"
 	"io"
 	"io/fs"
 	"net/http"
@@ -11,8 +12,10 @@ import (
 	"time"
 
 	"github.com/bureauhq/bureau/internal/app/apptest"
+	"github.com/bureauhq/bureau/internal/job"
 	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
 	"github.com/bureauhq/bureau/internal/transport/web"
 )
 
@@ -37,15 +40,15 @@ var requestScenarios = []scenario{
 		x.flags, x.unheard = []string{"-x"}, true
 	}},
 
-	{"unauthorized", "no token", viaREST | viaMCP | onServer, func(x *trial) {
+	{"unauthorized", "no token", viaREST | viaMCP | onServer | clients, func(x *trial) {
 		x.createBo()
 		x.token = ""
 	}},
-	{"unauthorized", "wrong password", viaREST, func(x *trial) {
+	{"unauthorized", "wrong password", viaREST | inConsole, func(x *trial) {
 		x.call("auth.login", `{"username":%q,"password":"not the password"}`, ids.New("ana"))
-		x.token = ""
+		x.token, x.person, x.page = "", op.Origin{}, "login"
 	}},
-	{"unauthorized", "revoked token", everywhere, func(x *trial) {
+	{"unauthorized", "revoked token", programs, func(x *trial) {
 		token := x.owner.Do("tokens.create", `{"name":"old","account":%q,"scopes":["all"]}`, x.owner.Account)
 		x.owner.Do("tokens.revoke", `{"id":%q}`, token.ID())
 		x.createBo()
@@ -54,23 +57,27 @@ var requestScenarios = []scenario{
 
 	{"forbidden", "not an admin", everywhere, func(x *trial) {
 		x.call("tokens.list", `{}`)
-		x.token = x.owner.Member(op.Member).Origin.Token
+		x.as(x.member(op.Member))
 	}},
 	{"forbidden", "no CSRF token", viaREST, func(x *trial) {
 		session := x.owner.Person(ids.New("ana"), op.Member).Origin.Session
 		x.createBo()
 		x.token, x.alter = "", header("Cookie", web.SessionCookie+"="+session)
 	}},
-	{"forbidden", "foreign origin", viaREST | viaMCP, func(x *trial) {
+	{"forbidden", "a form without its CSRF token", inConsole, func(x *trial) {
+		x.createBo()
+		x.person.CSRF = ""
+	}},
+	{"forbidden", "foreign origin", viaREST | viaMCP | inConsole, func(x *trial) {
 		x.createBo()
 		x.alter = header("Origin", "https://elsewhere.example")
 	}},
 
-	{"missing_required_scope", "a reader writes", everywhere, func(x *trial) {
+	{"missing_required_scope", "a reader writes", programs, func(x *trial) {
 		x.createBo()
 		x.token, x.want = x.owner.WithScopes("crm:read").Origin.Token, patterns{"required_scope": "crm:write"}
 	}},
-	{"missing_required_scope", "a reader runs a tool", everywhere, func(x *trial) {
+	{"missing_required_scope", "a reader runs a tool", programs, func(x *trial) {
 		x.call("checksum.compute", `{"input":[%q]}`, x.file("a.txt", "a"))
 		x.token, x.want = x.owner.WithScopes("crm:read").Origin.Token, patterns{"required_scope": "tools:run"}
 	}},
@@ -96,26 +103,28 @@ var requestScenarios = []scenario{
 
 	{"approval_required", "a delete", everywhere, func(x *trial) {
 		x.call("contacts.delete", `{"id":%q}`, x.ana)
-		x.token = x.owner.Agent(ids.New("clerk"), `"approve":["*.delete"]`).Origin.Token
+		x.as(x.narrowed(`"approve":["*.delete"]`))
 		x.want = patterns{"approval_url": `http.*/console/approvals/apr_\w+`}
 	}},
 	{"approval_rejected", "sent again with its key", everywhere, func(x *trial) {
-		agent := x.owner.Agent(ids.New("clerk"), `"approve":["*.delete"]`)
+		agent := x.narrowed(`"approve":["*.delete"]`)
 		x.call("contacts.delete", `{"id":%q,"idempotency_key":"k1"}`, x.ana)
 		x.owner.System().Do("approvals.reject", `{"id":%q,"reason":"She is a customer."}`, agent.Held(x.operation, x.args))
-		x.token, x.want = agent.Origin.Token, patterns{"reason": `She is a customer\.`}
+		x.as(agent)
+		x.want = patterns{"reason": `She is a customer\.`}
 	}},
 	{"budget_exceeded", "the day is spent", everywhere, func(x *trial) {
 		x.createBo()
-		x.token, x.want = x.owner.Agent(ids.New("clerk"), `"daily_changes":0`).Origin.Token, patterns{"budget": "daily_changes"}
+		x.as(x.narrowed(`"daily_changes":0`))
+		x.want = patterns{"budget": "daily_changes"}
 	}},
-	{"workspace_not_found", "archived", everywhere, func(x *trial) {
+	{"workspace_not_found", "archived", programs, func(x *trial) {
 		x.server.System().Do("workspaces.archive", `{"slug":%q}`, x.owner.Workspace())
 		x.createBo()
 	}},
 	{"workspace_not_found", "not a member", everywhere, func(x *trial) {
 		x.createBo()
-		x.alter, x.flags = header("X-Workspace", "default"), []string{"--workspace", "default"}
+		x.alter, x.flags, x.workspace = header("X-Workspace", "default"), []string{"--workspace", "default"}, "default"
 	}},
 
 	{"resource_not_found", "another workspace's record", everywhere, func(x *trial) {
@@ -124,7 +133,7 @@ var requestScenarios = []scenario{
 		x.want = patterns{"id": id}
 	}},
 
-	{"tool_not_found", "called", viaMCP | viaStdio | viaBridge, func(x *trial) {
+	{"tool_not_found", "called", viaMCP | viaStdio | viaBridge | clients, func(x *trial) {
 		x.call("contacts.craete", `{"name":"Bo"}`)
 		x.want, x.unheard = patterns{"suggestions.0": "contacts_create"}, x.way == viaBridge
 	}},
@@ -147,7 +156,7 @@ var requestScenarios = []scenario{
 		x.call("contacts.create", `{"name":"Bo","email":"ANA@example.com"}`)
 		x.want = patterns{"existing_id": x.ana}
 	}},
-	{"conflict", "a step of a batch", everywhere, func(x *trial) {
+	{"conflict", "a step of a batch", programs, func(x *trial) {
 		x.call("batch.run", `{"steps":[{"operation":"companies.create","arguments":{"name":"Acme"}},
 			{"operation":"contacts.create","arguments":{"name":"Bo","email":"ana@example.com"}}]}`)
 		x.want, x.also = patterns{"existing_id": x.ana, "index": "1"}, "index"
@@ -184,7 +193,7 @@ var requestScenarios = []scenario{
 		x.call("contacts.create", `{"email":"jane@example.com","idempotency_key":"k1"}`)
 		x.want = patterns{"field_errors.#": "1", "field_errors.0.field": "name", "field_errors.0.message": `This field is required\.`}
 	}},
-	{"validation_failed", "several fields", everywhere, func(x *trial) {
+	{"validation_failed", "several fields", programs, func(x *trial) {
 		x.call("tickets.create", `{"tags":["a","b",%q],"subjetc":"Help","priority":"dire"}`, strings.Repeat("c", 1000))
 		x.want = patterns{
 			"field_errors.#.field":            `\["priority","subject","subjetc","tags\[2\]"\]`,
@@ -195,17 +204,22 @@ var requestScenarios = []scenario{
 		x.createBo()
 		x.alter, x.flags, x.want = header("Idempotency-Key", `""`), []string{"--idempotency-key", ""}, patterns{"field_errors.0.field": "idempotency_key"}
 	}},
-	{"validation_failed", "an unknown query parameter", everywhere, func(x *trial) {
+	{"validation_failed", "an unknown query parameter", programs, func(x *trial) {
 		x.call("contacts.list", `{"limt":5}`)
 		x.want = patterns{"field_errors.0.field": "limt", "field_errors.0.suggestion": "limit"}
 	}},
 
-	{"rate_limited", "the minute is spent", viaREST | viaMCP | onServer, func(x *trial) {
+	{"rate_limited", "the minute is spent", viaREST | viaMCP | bridged | clients, func(x *trial) {
 		x.configure("rate_limit", 1)
 		x.owner.Do("workspace.get", `{}`)
 		x.createBo()
 		x.want = patterns{"retry_after_seconds": `[1-9]\d?`}
 		x.headers = patterns{"RateLimit-Policy": `^"workspace";q=1;w=60$`, "RateLimit": `^"workspace";r=0;t=\d+$`}
+	}},
+	{"rate_limited", "a full queue", direct | local, func(x *trial) {
+		x.fillQueue()
+		x.call("checksum.compute", `{"input":[%q],"attach_to":%q}`, x.file("a.txt", "a"), x.ana)
+		x.want = patterns{"retry_after_seconds": "5"}
 	}},
 
 	{"internal_error", "the disk lost a file", everywhere, func(x *trial) {
@@ -221,22 +235,24 @@ var requestScenarios = []scenario{
 
 	{"internal", "a panic", everywhere, func(x *trial) { x.call("bugs.create", `{}`) }},
 
-	{"unavailable", "no server", bridged, func(x *trial) {
+	{"unavailable", "no server", bridged | clients, func(x *trial) {
 		// The port stays taken, so that no other server can come to answer on it.
 		gone := httptest.NewServer(http.HandlerFunc(func(http.ResponseWriter, *http.Request) { panic(http.ErrAbortHandler) }))
 		x.Cleanup(gone.Close)
 		x.createBo()
 		x.url, x.unheard = gone.URL, true
 	}},
-	{"unavailable", "shutting down", viaREST | viaMCP | onServer, func(x *trial) {
+	{"unavailable", "shutting down", direct | onServer, func(x *trial) {
 		other := apptest.Start(x.T)
-		x.url, x.token, x.unheard = other.URL, other.Owner().Origin.Token, true
+		first := x.owner
+		x.moveTo(other)
+		x.owner, x.unheard = first, true // whose state can still be read
 		// An upload in flight keeps the server from ending. It is in flight once the
 		// server has asked for its body.
 		body, sender := io.Pipe()
 		x.Cleanup(func() { sender.Close() })
 		upload := restRequest(x.T, x.url, other.Catalog.ByID("files.upload"), `{"name":"slow"}`)
-		upload.Body, upload.Header = body, http.Header{"Authorization": {"Bearer " + x.token}, "Expect": {"100-continue"}}
+		upload.Body, upload.Header = body, http.Header{"Authorization": {"Bearer " + other.Owner().Origin.Token}, "Expect": {"100-continue"}}
 		go (&http.Transport{ExpectContinueTimeout: time.Hour}).RoundTrip(upload) //nolint:errcheck,bodyclose // it is cut off
 		_, err := io.WriteString(sender, "the start")
 		must(x.T, err)
@@ -244,4 +260,18 @@ var requestScenarios = []scenario{
 		x.eventually("the server is shutting down", other.Queue.Draining)
 		x.createBo()
 	}},
+}
+
+// fillQueue gives the workspace as many unfinished jobs as it may have, each of them in
+// the hands of some other node.
+func (x *trial) fillQueue() {
+	ctx, workspace := context.WithoutCancel(x.Context()), x.owner.System().Do("workspace.get", `{}`).ID()
+	change := func(query string, args ...any) {
+		must(x.T, x.server.DB.Write(ctx, workspace, func(tx *db.Tx) error { return tx.Exec(ctx, query, args...) }))
+	}
+	change(`WITH RECURSIVE numbers (n) AS (SELECT 1 UNION ALL SELECT n + 1 FROM numbers WHERE n < ?)
+		INSERT INTO jobs (workspace_id, id, account_id, request_id, tool, params, status, progress, attempt, losses, created_at, lease_until)
+		SELECT :workspace, CAST(? AS TEXT) || n, ?, '', 'checksum.compute', '{}', 'running', 0, 1, 0, ?, ? FROM numbers`,
+		job.DefaultBacklog, ids.New("job"), x.owner.Account, db.Now(), db.Now().Add(time.Hour))
+	x.Cleanup(func() { change(`DELETE FROM jobs WHERE workspace_id = :workspace`) })
 }

@@ -10,10 +10,14 @@ import (
 	"os"
 	"path/filepath"
 	"strings"
+	"time"
 
 	"github.com/tidwall/gjson"
 
+	"github.com/bureauhq/bureau/internal/app/apptest"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/store/db"
+	"github.com/bureauhq/bureau/internal/store/db/dbtest"
 	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
@@ -38,7 +42,7 @@ var toolScenarios = []scenario{
 		x.call("image.convert", `{"input":[%q],"format":"jpeg","quality":101}`, x.file("a.png", picture(4, 4)))
 		x.want = patterns{"param": "quality", "message": "must be at most 100"}
 	}},
-	{"invalid_input", "several parameters", everywhere, func(x *trial) {
+	{"invalid_input", "several parameters", programs, func(x *trial) {
 		x.call("image.convert", `{"input":[%q],"format":"doc","qualty":1}`, x.file("a.png", picture(4, 4)))
 		x.want, x.also = patterns{"param": "format", "field_errors.#.field": `\["format","qualty"\]`}, "field_errors"
 	}},
@@ -105,13 +109,17 @@ var toolScenarios = []scenario{
 		x.job = true
 	}},
 
-	{"permission_denied", "the token's pattern", everywhere, func(x *trial) {
+	{"permission_denied", "the token's pattern", programs, func(x *trial) {
 		x.call("contacts.delete", `{"id":%q}`, x.ana)
 		x.token = x.denied("*.delete")
 	}},
+	{"permission_denied", "the account's pattern", inConsole, func(x *trial) {
+		x.call("contacts.delete", `{"id":%q}`, x.ana)
+		x.as(x.narrowed(`"deny":["*.delete"]`))
+	}},
 	{"permission_denied", "a tool and the role", everywhere, func(x *trial) {
 		x.call("checksum.compute", `{"input":[%q]}`, x.file("a.txt", "a"))
-		x.token = x.owner.Member(op.ReadOnly).Origin.Token
+		x.as(x.member(op.ReadOnly))
 	}},
 	{"permission_denied", "the command line's pattern", viaStdio | viaBridge, func(x *trial) {
 		x.call("contacts.delete", `{"id":%q}`, x.ana)
@@ -124,8 +132,15 @@ var toolScenarios = []scenario{
 		x.unheard = x.way == viaBridge
 	}},
 
-	{"timeout", "an engine hangs", everywhere, func(x *trial) {
+	{"timeout", "an engine hangs", programs, func(x *trial) {
 		x.call("document.convert", `{"input":[%q],"format":"html","timeout_seconds":1}`, x.endless())
+		x.want, x.job = patterns{"seconds": "1"}, true
+	}},
+	{"timeout", "the server's own limit", viaREST | inConsole, func(x *trial) {
+		config := apptest.Config(x.T, dbtest.Migrated(x.T, db.SQLite))
+		config.Jobs.Timeout = time.Second
+		x.moveTo(apptest.StartWith(x.T, config))
+		x.call("document.convert", `{"input":[%q],"format":"html"}`, x.endless())
 		x.want, x.job = patterns{"seconds": "1"}, true
 	}},
 
@@ -134,9 +149,11 @@ var toolScenarios = []scenario{
 		x.job = true
 	}},
 
-	// A client that cancels a call over stdio is sent no answer.
-	{"cancelled", "stopped while it runs", everywhere &^ viaStdio, func(x *trial) {
+	{"cancelled", "stopped while it runs", everywhere, func(x *trial) {
 		x.call("document.convert", `{"input":[%q],"format":"html"}`, x.endless())
+		if x.way == viaStdio { // where only a stored job can be cancelled with an answer
+			x.call(x.operation, `{"input":["a.md"],"format":"html","attach_to":%q}`, x.ana)
+		}
 		x.job, x.meanwhile = true, func(command *os.Process) {
 			if x.eventually("the engine runs", func() bool { return x.sleepers() == 2 }); command != nil {
 				_ = command.Signal(os.Interrupt) // if it has ended, its output says why

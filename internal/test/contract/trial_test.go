@@ -16,6 +16,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/app/apptest"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -39,9 +40,10 @@ type patterns map[string]string
 type trial struct {
 	*testing.T
 	scenario
-	way    way
-	server *apptest.Server
-	owner  apptest.Client
+	way     way
+	scripts map[way]*script
+	server  *apptest.Server
+	owner   apptest.Client
 	// ana is the id of a contact, and folder is where the caller's own files are.
 	ana, folder string
 
@@ -51,6 +53,11 @@ type trial struct {
 	token, url            string
 	flags                 []string
 	alter                 func(*http.Request)
+	// workspace is the one that the console or a client names, if any.
+	workspace string
+	// person is the console's session, and page its path if that is not the operation's form.
+	person op.Origin
+	page   string
 	// astray means that the error is not the operation's: the call never leads to it.
 	astray bool
 	// meanwhile runs beside the call. It is given the command's process, if any.
@@ -64,12 +71,15 @@ type trial struct {
 
 	// request is the id that the error gave, and sleep what a hanging engine runs.
 	request, sleep string
+	// followed means that the caller has learnt of its job's end by further requests.
+	followed bool
 }
 
 func TestScenarios(t *testing.T) {
 	breakEngines(t)
 	dbtest.Each(t, func(t *testing.T, location string) {
 		server := apptest.StartWith(t, apptest.Config(t, location), bug())
+		scripts := newScripts(t)
 		var trials errgroup.Group
 		trials.SetLimit(8) // more than -parallel would allow, since many only wait
 		for _, s := range slices.Concat(requestScenarios, toolScenarios) {
@@ -78,7 +88,7 @@ func TestScenarios(t *testing.T) {
 			}
 			for w := range s.on.each {
 				trials.Go(func() error {
-					t.Run(s.code+"/"+s.cause+"/"+w.String(), func(t *testing.T) { (&trial{T: t, scenario: s, way: w, server: server}).run() })
+					t.Run(s.code+"/"+s.cause+"/"+w.String(), func(t *testing.T) { (&trial{T: t, scenario: s, way: w, server: server, scripts: scripts}).run() })
 					return nil
 				})
 			}
@@ -91,21 +101,30 @@ func TestScenarios(t *testing.T) {
 	})
 }
 
+// impossible lists the ways on which a code cannot arise, with the reason.
+var impossible = map[string]way{
+	// A session has every scope that its role allows, and the role is checked first.
+	"missing_required_scope": inConsole,
+	// The policy is MCP's own.
+	"mcp_auth_method_not_allowed": everywhere &^ (viaMCP | viaStdio | viaBridge),
+	// Only over plain HTTP does a caller choose the method. The console has no such page.
+	"method_not_allowed": everywhere &^ (viaREST | viaMCP),
+	// No server stands between them and the store.
+	"unavailable": local,
+}
+
 func TestEveryCodeHasAScenarioWhereverItCanOccur(t *testing.T) {
 	covered := map[string]way{}
 	for _, s := range slices.Concat(requestScenarios, toolScenarios) {
 		covered[s.code] |= s.on
 	}
-	impossible := map[string]way{"method_not_allowed": commands, "mcp_auth_method_not_allowed": viaREST | commands}
 	for _, row := range fault.All() {
 		code := string(row.Code)
 		if _, promised := promises[code]; !promised {
 			t.Errorf("%s is not in the contract", code)
 		}
-		for _, ways := range []way{viaREST, viaMCP | viaStdio | viaBridge, commands} {
-			if ways&(covered[code]|impossible[code]) == 0 {
-				t.Errorf("%s has no scenario on %v", code, slices.Collect(ways.each))
-			}
+		if want := everywhere &^ impossible[code]; covered[code] != want {
+			t.Errorf("%s has scenarios on %v, want %v", code, slices.Collect(covered[code].each), slices.Collect(want.each))
 		}
 	}
 	if len(fault.All()) != len(promises) {
@@ -113,10 +132,40 @@ func TestEveryCodeHasAScenarioWhereverItCanOccur(t *testing.T) {
 	}
 }
 
-func (x *trial) run() {
-	x.owner = x.server.For(x.T).System().Elsewhere()
+// moveTo gives the trial a new workspace on a server, and makes its owner the caller.
+func (x *trial) moveTo(server *apptest.Server) {
+	x.server, x.url, x.owner = server, server.URL, server.For(x.T).System().Elsewhere()
+	if x.way == inConsole {
+		x.owner = x.member(op.Owner)
+	}
 	x.ana = x.owner.Do("contacts.create", `{"name":"Ana","email":"ana@example.com"}`).ID()
-	x.folder, x.token, x.url = x.TempDir(), x.owner.Origin.Token, x.server.URL
+	x.as(x.owner)
+}
+
+// as makes an account the caller.
+func (x *trial) as(caller apptest.Client) { x.token, x.person = caller.Origin.Token, caller.Origin }
+
+// member returns a new account that has the way's kind of credential.
+func (x *trial) member(role op.Role) apptest.Client {
+	if x.way == inConsole {
+		return x.owner.Person(ids.New("person"), role)
+	}
+	return x.owner.Member(role)
+}
+
+// narrowed returns a new caller that has some settings, such as "deny":["*.delete"].
+func (x *trial) narrowed(settings string) apptest.Client {
+	if x.way != inConsole {
+		return x.owner.Agent(ids.New("clerk"), settings)
+	}
+	person := x.member(op.Member)
+	x.owner.System().Do("accounts.update", `{"id":%q,%s}`, person.Account, settings)
+	return person
+}
+
+func (x *trial) run() {
+	x.moveTo(x.server)
+	x.folder, x.followed = x.TempDir(), x.way&bridged != 0
 	x.arrange(x)
 	before := x.state()
 
@@ -164,7 +213,7 @@ func (x *trial) call(operation, format string, args ...any) {
 
 // file returns what names a new file on the trial's way: its id or its path.
 func (x *trial) file(name, content string) string {
-	if x.way&(viaREST|viaMCP) != 0 {
+	if x.way&direct != 0 {
 		return x.owner.Upload(name, strings.NewReader(content))
 	}
 	must(x.T, os.WriteFile(filepath.Join(x.folder, name), []byte(content), 0o600))
@@ -193,8 +242,7 @@ func (x *trial) checkTrace() {
 		x.server.System().Do("workspaces.restore", `{"slug":%q}`, x.owner.Workspace())
 	}
 	trace := operator.Do("requests.get", `{"id":%q}`, x.request).Want("id", x.request, "interface", string(x.way.speaks()))
-	// A command that is sent to a server follows its job by further requests.
-	if x.job && x.way&bridged != 0 {
+	if x.job && x.followed {
 		trace.Want("job.error.code", x.code)
 		return
 	}

@@ -35,16 +35,27 @@ const (
 	onStore       // the command line with --json
 	onServer      // the same with --server
 	inWords       // the command line without --json
+	inConsole     // a person's browser
+	viaGo         // the client libraries
+	viaTypeScript
+	viaPython
 
-	commands   = onStore | onServer | inWords
-	local      = viaStdio | onStore | inWords
-	bridged    = viaBridge | onServer
-	served     = viaREST | viaMCP | bridged
-	everywhere = served | local
+	commands = onStore | onServer | inWords
+	clients  = viaGo | viaTypeScript | viaPython
+	local    = viaStdio | onStore | inWords
+	bridged  = viaBridge | onServer
+	// direct is the ways that name a file by its id, not by a path.
+	direct     = viaREST | viaMCP | inConsole | clients
+	everywhere = direct | bridged | local
+	// programs is the ways that have a token, and can send any input.
+	programs = everywhere &^ inConsole
 )
 
 func (w way) String() string {
-	return map[way]string{viaREST: "rest", viaMCP: "mcp", viaStdio: "stdio", viaBridge: "bridge", onStore: "store", onServer: "server", inWords: "words"}[w]
+	return map[way]string{
+		viaREST: "rest", viaMCP: "mcp", viaStdio: "stdio", viaBridge: "bridge", onStore: "store", onServer: "server", inWords: "words",
+		inConsole: "console", viaGo: "go", viaTypeScript: "typescript", viaPython: "python",
+	}[w]
 }
 
 func (w way) each(yield func(way) bool) {
@@ -57,8 +68,10 @@ func (w way) each(yield func(way) bool) {
 
 func (w way) speaks() op.Interface {
 	switch {
-	case w == viaREST:
+	case w&(viaREST|clients) != 0:
 		return op.REST
+	case w == inConsole:
+		return op.Console
 	case w&commands != 0:
 		return op.CLI
 	}
@@ -67,13 +80,17 @@ func (w way) speaks() op.Interface {
 
 // send makes the trial's call, and checks that its error has the way's form.
 func (x *trial) send() {
-	switch x.way.speaks() {
-	case op.REST:
+	switch {
+	case x.way == viaREST:
 		x.sendREST()
-	case op.MCP:
-		x.sendMCP()
-	default:
+	case x.way == inConsole:
+		x.sendForm()
+	case x.way&clients != 0:
+		x.sendByClient()
+	case x.way&commands != 0:
 		x.sendCommand()
+	default:
+		x.sendMCP()
 	}
 }
 

@@ -141,7 +141,7 @@ func lastPlace(ctx context.Context, tx *handler.Tx) (uint64, error) {
 	}
 	first, last := EventsOf(tx.ID)
 	var latest string
-	err := tx.DB.Row(ctx, `SELECT MAX(id) FROM audit_events WHERE workspace_id = :workspace AND id > ? AND id < ?`, first, last).Scan(db.Null(&latest))
+	err := tx.DB.Row(ctx, `SELECT (SELECT id FROM audit_events WHERE workspace_id = :workspace AND id > ? AND id < ? ORDER BY id DESC LIMIT 1)`, first, last).Scan(db.Null(&latest))
 	if err != nil || latest == "" {
 		return 0, err
 	}

@@ -1,9 +1,12 @@
 package db
 
 import (
+	"cmp"
 	"context"
 	"slices"
 	"strings"
+
+	"github.com/bureauhq/bureau/fault"
 )
 
 // A Buffer gathers the rows that transactions add to some tables, and stores many with
@@ -19,19 +22,20 @@ type Buffer[Row any] struct {
 	Store func(ctx context.Context, tx *Tx, rows []Row) error
 }
 
-// maxBuffered is how many rows may wait.
-const maxBuffered = 1024
+// storeAhead is how many rows a transaction adds before they are stored, while it goes on with the next.
+const storeAhead = 128
 
 // Add adds a row, which must not be changed afterwards.
 func (b *Buffer[Row]) Add(ctx context.Context, tx *Tx, row Row) error {
-	held := tx.t.buffered
-	if !slices.Contains(held.buffers, buffer(b)) {
-		held.buffers = append(held.buffers, b)
+	t := tx.t
+	if !slices.Contains(t.buffered.buffers, buffer(b)) {
+		t.buffered.buffers = append(t.buffered.buffers, b)
 	}
-	if held.rows = append(held.rows, bufferedRow{b, tx.workspace, row}); len(held.rows)-held.stored < maxBuffered {
+	t.buffered.rows = append(t.buffered.rows, bufferedRow{b, tx.workspace, row})
+	if t.added++; t.added%storeAhead != 0 {
 		return nil
 	}
-	return tx.Flush(ctx)
+	return t.flushAhead(ctx)
 }
 
 // buffer is a [Buffer] of any type of row.
@@ -71,28 +75,71 @@ func (b *buffered) isNamedIn(query string) bool {
 	return slices.ContainsFunc(b.buffers, func(b buffer) bool { return b.isNamedIn(query) })
 }
 
+// take returns the rows that wait, which then count as stored.
+func (b *buffered) take() []bufferedRow {
+	waiting := b.rows[b.stored:]
+	b.stored, b.buffers = len(b.rows), nil
+	return waiting
+}
+
 // Flush stores the rows that wait in buffers. If that fails, the transaction can only fail.
 func (tx *Tx) Flush(ctx context.Context) error { return tx.t.flush(ctx) }
 
 func (t *transaction) flush(ctx context.Context) error {
+	if t.awaitFlush() == nil {
+		t.doomed = t.store(ctx, t.buffered.take())
+	}
+	return t.doomed
+}
+
+// flushAhead is flush on another goroutine, which has the connection until [transaction.awaitFlush].
+func (t *transaction) flushAhead(ctx context.Context) error {
+	if err := t.awaitFlush(); err != nil {
+		return err
+	}
+	ahead := &transaction{statements: t.statements, conn: t.conn, pipeline: t.pipeline, buffered: new(buffered)}
+	rows, done := t.buffered.take(), make(chan error, 1)
+	t.flushing = done
+	go func() {
+		defer func() {
+			if value := recover(); value != nil {
+				done <- fault.Recovered(value)
+			}
+		}()
+		err := ahead.store(ctx, rows)
+		if err == nil && ahead.pipeline != nil {
+			err = ahead.limit.run(ctx, ahead.pipeline.sendAll)
+		}
+		done <- err
+	}()
+	return nil
+}
+
+// awaitFlush must come before any use of the connection. It returns why the transaction is doomed, if it is.
+func (t *transaction) awaitFlush() error {
+	if t.flushing != nil {
+		t.doomed, t.flushing = cmp.Or(t.doomed, <-t.flushing), nil
+	}
+	return t.doomed
+}
+
+func (t *transaction) store(ctx context.Context, waiting []bufferedRow) error {
 	type destination struct {
 		buffer    buffer
 		workspace string
 	}
 	var order []destination
 	rows := map[destination][]any{}
-	for _, r := range t.buffered.rows[t.buffered.stored:] {
+	for _, r := range waiting {
 		to := destination{r.buffer, r.workspace}
 		if rows[to] == nil {
 			order = append(order, to)
 		}
 		rows[to] = append(rows[to], r.row)
 	}
-	t.buffered.stored, t.buffered.buffers = len(t.buffered.rows), nil
 	ctx = context.WithoutCancel(ctx) // some rows may be other callers'
 	for _, to := range order {
 		if err := to.buffer.store(ctx, t.in(to.workspace), rows[to]); err != nil {
-			t.doomed = err
 			return err
 		}
 	}

@@ -223,8 +223,8 @@ func TestTheLogIsCutBackOnceItsReadersHaveMovedOn(t *testing.T) {
 	}
 	err := d.Snapshot(ctx, func(h db.Handle) error {
 		err := h.Row(ctx, `SELECT COUNT(*) FROM workspaces`).Scan(new(int))
-		write(t, d, func(tx *db.Tx) error { return tx.Global().Exec(ctx, `CREATE TABLE big AS SELECT zeroblob(20000000)`) })
-		if size := logSize(); size < 20e6 {
+		write(t, d, func(tx *db.Tx) error { return tx.Global().Exec(ctx, `CREATE TABLE big AS SELECT zeroblob(40000000)`) })
+		if size := logSize(); size < 40e6 {
 			t.Errorf("under a reader the log has %d bytes", size)
 		}
 		return err

@@ -65,19 +65,24 @@ func (p *pipeline) check(ctx context.Context) error {
 	if len(p.unchecked) == 0 {
 		return p.unmet
 	}
+	return p.sendAll(ctx)
+}
+
+func (p *pipeline) sendAll(ctx context.Context) error {
 	_, err := p.send(ctx)
 	return err
 }
 
 // rollbackTo drops the statements that wait, all of which came after the savepoint, and
 // undoes the rest. The requirements still stand.
-func (p *pipeline) rollbackTo(savepoint string) {
+func (p *pipeline) rollbackTo(ctx context.Context, savepoint string) error {
 	kept := p.unchecked
-	p.waiting, p.unchecked = pgx.Batch{}, nil
-	p.waiting.Queue("ROLLBACK TO " + savepoint)
+	p.waiting = pgx.Batch{}
+	_, err := p.ExecContext(ctx, "ROLLBACK TO "+savepoint) // alone, since nothing can be prepared after a failure
 	for _, r := range kept {
 		p.require(r)
 	}
+	return err
 }
 
 // send runs the statements that wait, in order, and returns the result of the last.

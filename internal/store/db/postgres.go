@@ -116,12 +116,14 @@ func (b *postgresBackend) writeOnce(ctx context.Context, fn func(*transaction) e
 	}
 	defer p.close(ctx)
 	t := &transaction{statements: b.writer, conn: p, pipeline: p, buffered: new(buffered)}
+	defer t.awaitFlush() //nolint:errcheck // in case of a panic
 	err = fn(t)
+	err = cmp.Or(t.awaitFlush(), err)
 	// An unmet requirement may be why fn has failed. Any other error of the check is only a consequence.
 	if checked := t.limit.run(ctx, p.check); p.unmet != nil || err == nil {
 		err = checked
 	}
-	if err := cmp.Or(err, t.doomed, t.broken, ctx.Err()); err != nil {
+	if err := cmp.Or(err, t.broken, ctx.Err()); err != nil {
 		return err
 	}
 	if err := t.flush(ctx); err != nil {
@@ -141,6 +143,10 @@ func (b *postgresBackend) migrating(ctx context.Context, fn func(*sql.DB) error)
 		return err
 	}
 	defer holder.Rollback() //nolint:errcheck // it only releases the lock
+	// Hosted servers set these limits, and the lock is waited for and held through a whole upgrade.
+	if _, err := holder.ExecContext(ctx, `SET LOCAL idle_in_transaction_session_timeout = 0; SET LOCAL statement_timeout = 0; SET LOCAL lock_timeout = 0`); err != nil {
+		return err
+	}
 	if _, err := holder.ExecContext(ctx, `SELECT pg_advisory_xact_lock(hashtextextended('bureau migrations', 0))`); err != nil {
 		return err
 	}

@@ -14,7 +14,11 @@ type transaction struct {
 	conn     executor
 	pipeline *pipeline
 	// buffered is shared by the transactions of a group.
-	buffered      *buffered
+	buffered *buffered
+	// added counts this one's own rows, and flushing is set while some are being stored.
+	added    int
+	flushing <-chan error
+
 	afterCommit   []func()
 	mayUseReserve bool
 	// doomed is why this transaction must fail, whatever its function returns. Broken is
@@ -57,7 +61,7 @@ func (t *transaction) exec(ctx context.Context, s *statement, args []any) (resul
 
 // ready says why a statement may not run, or stores the buffered rows that it must see.
 func (t *transaction) ready(ctx context.Context, s *statement) error {
-	if err := cmp.Or(t.doomed, t.broken, ctx.Err()); err != nil || !t.buffered.isNamedIn(s.text) {
+	if err := cmp.Or(t.awaitFlush(), t.broken, ctx.Err()); err != nil || !t.buffered.isNamedIn(s.text) {
 		return err
 	}
 	return t.flush(ctx)
@@ -88,7 +92,7 @@ func (t *transaction) control(ctx context.Context, text string) error {
 
 // try runs fn within a savepoint, which is undone if fn fails or panics.
 func (t *transaction) try(ctx context.Context, fn func() error) (err error) {
-	if err := cmp.Or(t.doomed, t.broken); err != nil {
+	if err := cmp.Or(t.awaitFlush(), t.broken); err != nil {
 		return err
 	}
 	if err := t.control(ctx, "SAVEPOINT attempt"); err != nil {
@@ -97,6 +101,7 @@ func (t *transaction) try(ctx context.Context, fn func() error) (err error) {
 	hooks, rows, done := len(t.afterCommit), *t.buffered, false
 	defer func() {
 		if !done {
+			_ = t.awaitFlush() // in case of a panic
 			t.afterCommit, *t.buffered = t.afterCommit[:hooks], rows
 			t.broken = cmp.Or(t.broken, t.rollbackTo(ctx, "attempt"))
 		}
@@ -108,7 +113,7 @@ func (t *transaction) try(ctx context.Context, fn func() error) (err error) {
 		}
 	}()
 	err = fn()
-	err = cmp.Or(t.doomed, err)
+	err = cmp.Or(t.awaitFlush(), err)
 	done = err == nil
 	return err
 }
@@ -117,6 +122,5 @@ func (t *transaction) rollbackTo(ctx context.Context, savepoint string) error {
 	if t.pipeline == nil {
 		return t.control(ctx, "ROLLBACK TO "+savepoint)
 	}
-	t.pipeline.rollbackTo(savepoint)
-	return nil
+	return t.limit.run(context.WithoutCancel(ctx), func(ctx context.Context) error { return t.pipeline.rollbackTo(ctx, savepoint) })
 }

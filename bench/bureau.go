@@ -47,6 +47,20 @@ func (s store) header(ctx context.Context, args ...string) (string, error) {
 	return "Authorization: Bearer " + made.Token + "\r\n", err
 }
 
+// bearer returns the value in a line of [store.header].
+func bearer(header string) string {
+	return strings.TrimSpace(strings.TrimPrefix(header, "Authorization:"))
+}
+
+// serve starts Bureau with its defaults, and only the rate limit lifted.
+func (s store) serve(ctx context.Context, log string) (*server, error) {
+	return start(ctx, log, "/readyz", func(address string) *exec.Cmd {
+		command := exec.Command(s.program, "serve", "--listen", address, "--rate-limit", "0")
+		command.Env = append(os.Environ(), s.variables...)
+		return command
+	})
+}
+
 // seed imports the contacts, and returns the id of each.
 func (s store) seed(ctx context.Context, path string, contacts int) ([]string, error) {
 	var rows bytes.Buffer
@@ -74,7 +88,6 @@ func (s store) seed(ctx context.Context, path string, contacts int) ([]string, e
 	return ids, err
 }
 
-// startBureau starts Bureau with its defaults, and only the rate limit lifted.
 func (b *bench) startBureau(ctx context.Context, name, database string) (*contender, error) {
 	s := store{b.bureau, []string{"BUREAU_DATA_DIR=" + b.path(name), "BUREAU_DATABASE=" + database}}
 	ids, err := s.seed(ctx, b.path("contacts.jsonl"), b.contacts)
@@ -92,17 +105,12 @@ func (b *bench) startBureau(ctx context.Context, name, database string) (*conten
 	if err != nil {
 		return nil, err
 	}
-	server, err := start(ctx, b.path(name+".log"), "/readyz", func(address string) *exec.Cmd {
-		command := exec.Command(b.bureau, "serve", "--listen", address, "--rate-limit", "0")
-		command.Env = append(os.Environ(), s.variables...)
-		return command
-	})
+	server, err := s.serve(ctx, b.path(name+".log"))
 	if err != nil {
 		return nil, err
 	}
 	c := &contender{name: name, server: server, work: b.bureauWork(ids, token, limited)}
 	c.prepare = func(ctx context.Context, work string) error {
-		bearer := func(header string) string { return strings.TrimSpace(strings.TrimPrefix(header, "Authorization:")) }
 		switch work {
 		case refused429: // uses up the one request, unless an earlier turn has
 			_ = c.call(ctx, http.MethodGet, contactPath, bearer(limited), "", new(json.RawMessage))

@@ -2,8 +2,10 @@ package main
 
 import (
 	"context"
+	"errors"
 	"fmt"
 	"image/jpeg"
+	"net/http"
 	"os"
 	"path/filepath"
 	"slices"
@@ -40,6 +42,14 @@ func (b *bench) measureCommands(ctx context.Context) error {
 	races, err := b.imageRaces()
 	if err != nil {
 		return err
+	}
+	if b.photo != "" {
+		served, stop, err := b.servedPhotoRace(ctx, races[0])
+		if err != nil {
+			return err
+		}
+		defer stop()
+		races = append(races, served)
 	}
 	heading("Work", "Bureau", "Engine", "Its time", "Ratio")
 	for _, r := range append(races, b.videoRace(), b.audioRace(), b.ocrRace()) {
@@ -126,6 +136,41 @@ func (b *bench) imageRaces() ([]race, error) {
 			return do(ctx, nil, "vipsthumbnail", append([]string{"--size", width, "-o", filepath.Join(out, "%s.jpg[Q=85]")}, copies...)...)
 		},
 	}}, nil
+}
+
+// servedPhotoRace is the race of one photo, which a running server holds. Bureau's time
+// is from the request until the result has been downloaded.
+func (b *bench) servedPhotoRace(ctx context.Context, r race) (_ race, stop func(), err error) {
+	s := store{b.bureau, []string{"BUREAU_DATA_DIR=" + b.path("photos")}}
+	var photo struct{ ID string }
+	header, err := s.header(ctx)
+	if err != nil {
+		return r, nil, err
+	}
+	content, err := os.ReadFile(b.photo)
+	if err != nil {
+		return r, nil, err
+	}
+	server, err := s.serve(ctx, b.path("photos.log"))
+	if err != nil {
+		return r, nil, err
+	}
+	if err := server.call(ctx, http.MethodPost, "/v1/files?name=a.jpg", bearer(header), string(content), &struct{ Data any }{&photo}); err != nil {
+		server.stop()
+		return r, nil, err
+	}
+	r.work, r.ours = "One photo through a server", func(ctx context.Context, out string) error {
+		var job struct {
+			Result struct{ Files [1]struct{ ID string } }
+		}
+		run := fmt.Sprintf(`{"params":{"input":[%q],"width":%d,"quality":85}}`, photo.ID, photoWidth)
+		if err := server.call(ctx, http.MethodPost, "/v1/tools/image.resize/run", bearer(header), run, &struct{ Data any }{&job}); err != nil {
+			return err
+		}
+		resized, err := server.fetch(ctx, http.MethodGet, "/v1/files/"+job.Result.Files[0].ID+"/content", bearer(header), "")
+		return errors.Join(err, os.WriteFile(filepath.Join(out, "a.jpg"), resized, 0o600))
+	}
+	return r, server.stop, nil
 }
 
 // photos returns the check for a number of resized JPEGs.

@@ -67,24 +67,32 @@ func (s *server) stop() {
 	_ = s.process.Wait()
 }
 
-// call makes a request that is not measured, and decodes its answer.
+// call makes one request, and decodes its answer.
 func (s *server) call(ctx context.Context, method, path, authorization, body string, answer any) error {
-	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.address+path, bytes.NewBufferString(body))
+	data, err := s.fetch(ctx, method, path, authorization, body)
 	if err != nil {
 		return err
+	}
+	return json.Unmarshal(data, answer)
+}
+
+func (s *server) fetch(ctx context.Context, method, path, authorization, body string) ([]byte, error) {
+	request, err := http.NewRequestWithContext(ctx, method, "http://"+s.address+path, bytes.NewBufferString(body))
+	if err != nil {
+		return nil, err
 	}
 	request.Header.Set("Content-Type", "application/json")
 	request.Header.Set("Authorization", authorization)
 	response, err := http.DefaultClient.Do(request)
 	if err != nil {
-		return err
+		return nil, err
 	}
 	defer response.Body.Close()
 	data, err := io.ReadAll(response.Body)
 	if err != nil || response.StatusCode >= 300 {
-		return errors.Join(err, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, data))
+		return nil, errors.Join(err, fmt.Errorf("%s %s: %s: %s", method, path, response.Status, data))
 	}
-	return json.Unmarshal(data, answer)
+	return data, nil
 }
 
 // memory returns a figure from the process's status, such as VmRSS, in MiB.

@@ -34,6 +34,7 @@ func serveCommand(c *Config) cli.Command {
 			defer listener.Close()
 			c.PublicURL = cmp.Or(strings.TrimRight(c.PublicURL, "/"), addressOf(listener, c.scheme()))
 			c.Logger = slog.New(slog.NewJSONHandler(s.Err, nil))
+			slog.SetDefault(c.Logger) // for an upgrade of the database
 			a, err := New(*c)
 			if err != nil {
 				return err

@@ -98,6 +98,11 @@ func (w work) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)) err
 		}
 		return a.lease.Update(ctx, tx.DB, `checkpoint = ?, losses = 0`, db.JSON(&reached))
 	})
+	if err == nil || errors.Is(err, errPreviewed) {
+		for _, warning := range r.Warnings {
+			w.request.Warnf("%s", warning)
+		}
+	}
 	switch {
 	case err == nil:
 		judged()

@@ -197,7 +197,7 @@ func (k *Tasks[T]) work(ctx context.Context, l *Lease) error {
 		return postpone(time.Duration(snoozed), 0)
 	case ctx.Err() != nil || errors.Is(cause, ErrLeaseLost): // which is no fault of the task's
 		return postpone(0, t.Failures)
-	case fault.From(cause).Retryable && t.Failures < len(k.kind.Backoff) && l.Losses < k.lossLimit():
+	case mayPass(cause) && t.Failures < len(k.kind.Backoff) && l.Losses < k.lossLimit():
 		k.pool.q.logger.WarnContext(ctx, "a task failed, and will run again", "queue", k.kind.Name, "id", l.ID, "error", cause)
 		asked := time.Duration(fault.From(cause).RetryAfterSeconds) * time.Second
 		return postpone(Jitter(max(k.kind.Backoff[t.Failures], asked)), t.Failures+1)
@@ -210,6 +210,10 @@ func (k *Tasks[T]) work(ctx context.Context, l *Lease) error {
 	}
 	return store(func(tx *db.Tx) error { return t.Finish(last, tx) })
 }
+
+// mayPass reports whether a task's failure is worth another attempt. A timeout is not for a
+// caller, who can ask for less; here it means that the database was busy.
+func mayPass(cause error) bool { return fault.From(cause).Retryable || errors.Is(cause, fault.Timeout) }
 
 // lossLimit is how many times a task may lose its worker before it is given up.
 func (k *Tasks[T]) lossLimit() int { return max(MaxLosses, k.kind.MaxLosses) }

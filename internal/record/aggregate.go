@@ -78,7 +78,7 @@ func (k *Kind) aggregate(ctx context.Context, r *handler.Request, in aggregateIn
 	}
 	query := join(a.sql(p.from), condition{limitClause + ` OFFSET ?`, []any{in.Limit + 1, skipped}})
 	if page.Items, err = db.All(ctx, r.DB, a.scan, query.sql, query.args...); db.IsOverflow(err) || errors.Is(err, errInfinite) {
-		return page, fault.Newf(fault.LimitExceeded, "A sum is too large to be stored.").WithRemediation("Narrow the records with where, or group them more finely.")
+		return page, SumTooLarge()
 	} else if err != nil {
 		return page, err
 	}
@@ -160,4 +160,9 @@ func (a *aggregation) label(totals []Total) error {
 		}
 	})
 	return err
+}
+
+// SumTooLarge is the error for a sum that overflows.
+func SumTooLarge() error {
+	return fault.Newf(fault.LimitExceeded, "A sum is too large to be stored.").WithRemediation("Select fewer records, or group them more finely.")
 }

@@ -70,7 +70,11 @@ func (w *Writer) prepare(ctx context.Context, before *Record, args schema.Args) 
 	if err != nil {
 		return nil, err
 	}
-	problems = slices.Concat(problems, badCustom, after.editLists(args))
+	badEdits, err := w.editLists(ctx, after, args)
+	if err != nil {
+		return nil, err
+	}
+	problems = slices.Concat(problems, badCustom, badEdits)
 	given := after.clone()
 	w.given = args
 	badData, err := w.check(ctx, before, after, false)

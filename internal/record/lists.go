@@ -1,6 +1,7 @@
 package record
 
 import (
+	"context"
 	"encoding/json"
 	"slices"
 	"strings"
@@ -18,7 +19,7 @@ type edits struct {
 
 // editLists applies the inputs remove and add. They work on the record as the
 // transaction holds it, so concurrent writers lose none of each other's items.
-func (r *Record) editLists(args schema.Args) (problems []fault.FieldError) {
+func (w *Writer) editLists(ctx context.Context, r *Record, args schema.Args) (problems []fault.FieldError, err error) {
 	for _, input := range []string{"remove", "add"} {
 		if isEmpty(args[input]) {
 			continue
@@ -30,19 +31,45 @@ func (r *Record) editLists(args schema.Args) (problems []fault.FieldError) {
 				problems = append(problems, schema.NotAllowed(input+"."+path, path, lists, "is not a field that holds a list"))
 				continue
 			}
-			field := c.optional().Clone()
-			if input == "remove" { // what a record has may be no longer allowed
-				field.Items = &schema.Field{Type: c.Items.Type}
+			var found []fault.FieldError
+			if input == "add" {
+				found = r.addItems(c, data)
+			} else if found, err = w.removeItems(ctx, r, c, data); err != nil {
+				return nil, err
 			}
-			value, found := field.Check(input+"."+path, data, schema.Lenient)
-			if problems = append(problems, found...); input == "remove" {
-				r.setTexts(c, slices.DeleteFunc(r.texts(c), func(item string) bool { return hasFolded(items(value), item) }))
-			} else if r.extend(c, items(value)); c.Max != nil && float64(len(r.texts(c))) > *c.Max {
-				problems = append(problems, fault.Field(input+"."+path, "would make a list of more than %v items", *c.Max))
-			}
+			problems = append(problems, found...)
 		}
 	}
+	return problems, nil
+}
+
+func (r *Record) addItems(c *column, data json.RawMessage) []fault.FieldError {
+	value, problems := c.optional().Check("add."+c.path, data, schema.Lenient)
+	if r.extend(c, items(value)); c.Max != nil && float64(len(r.texts(c))) > *c.Max {
+		problems = append(problems, fault.Field("add."+c.path, "would make a list of more than %v items", *c.Max))
+	}
 	return problems
+}
+
+// removeItems takes out items, whether they are named as they are stored or as they could be added.
+func (w *Writer) removeItems(ctx context.Context, r *Record, c *column, data json.RawMessage) ([]fault.FieldError, error) {
+	loose := c.optional().Clone()
+	loose.Items = &schema.Field{Type: c.Items.Type} // what a record has may be no longer allowed
+	value, problems := loose.Check("remove."+c.path, data, schema.Lenient)
+	unwanted := items(value)
+	for _, item := range unwanted {
+		if c.ref == schema.Accounts {
+			id, err := Member(ctx, w.tx.DB.Handle, w.tx.Caller.AccountID, item)
+			if err != nil {
+				return nil, err
+			}
+			unwanted = append(unwanted, id)
+		} else if stored, _ := c.Items.Check(c.path, schema.Marshal(item), schema.Lenient); stored != nil {
+			unwanted = append(unwanted, unquote(stored))
+		}
+	}
+	r.setTexts(c, slices.DeleteFunc(r.texts(c), func(item string) bool { return hasFolded(unwanted, item) }))
+	return problems, nil
 }
 
 // flatten returns an object with the members of its custom_fields under their paths.

@@ -1,6 +1,7 @@
 package record
 
 import (
+	"cmp"
 	"context"
 	"fmt"
 	"net/http"
@@ -98,11 +99,21 @@ func (w *Writer) union(survivor, duplicate *Record, prefer []string) (*Record, e
 	if err != nil {
 		return nil, err
 	}
+	rank := func(c *column) (winner, loser *Record) {
+		if preferred[c.path] || preferred[c.group] && c.group != "" || !survivor.adds(c, duplicate) {
+			return duplicate, survivor
+		}
+		return survivor, duplicate
+	}
+	money, err := k.keptMoney(rank)
+	if err != nil {
+		return nil, err
+	}
 	var dropped []string
 	for _, c := range k.fields() {
-		winner, loser := survivor, duplicate
-		if preferred[c.path] || preferred[c.group] && c.group != "" || !survivor.adds(c, duplicate) {
-			winner, loser = duplicate, survivor
+		winner, loser := rank(c)
+		if c == k.currency && money != nil { // the currency goes with the amounts that are kept
+			winner, loser = rank(money)
 		}
 		switch u.values[c.at] = winner.values[c.at]; {
 		case loser.values[c.at] == nil || loser.values[c.at] == winner.values[c.at]:
@@ -135,6 +146,24 @@ func (w *Writer) union(survivor, duplicate *Record, prefer []string) (*Record, e
 		w.tx.Warnf("These values were dropped, since the two records differ in them: %s. To keep the duplicate's, name the fields in prefer.", strings.Join(dropped, ", "))
 	}
 	return u, nil
+}
+
+// keptMoney returns a field in which a merge keeps an amount, or nil. It refuses
+// to keep amounts in two currencies, since a record has one.
+func (k *Kind) keptMoney(rank func(*column) (winner, loser *Record)) (first *column, err error) {
+	for _, c := range k.fields() {
+		holder, _ := rank(c)
+		if k.currency == nil || c.item().Format != schema.Money || holder.values[c.at] == nil || c.removed {
+			continue
+		}
+		first = cmp.Or(first, c)
+		if other, _ := rank(first); other.text(k.currency) != holder.text(k.currency) {
+			return nil, fault.Newf(fault.Conflict, "The merged record would hold %s in %s and %s in %s, but a record has one currency.",
+				first.path, other.text(k.currency), c.path, holder.text(k.currency)).
+				WithRemediation("Convert or empty one of the two amounts, and merge again.")
+		}
+	}
+	return first, nil
 }
 
 // adds reports whether a record has something of its own to say in a column: a

@@ -81,3 +81,18 @@ func TestMerge(t *testing.T) {
 		c.Fail(fault.Conflict, "contacts.merge", input, survivor, duplicate)
 	})
 }
+
+func TestAMergeKeepsEachAmountInItsCurrency(t *testing.T) {
+	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
+		for _, name := range []string{"budget_cents", "spend_cents"} {
+			c.Do("custom_fields.create", `{"kind":"companies","name":%q,"type":"money"}`, name)
+		}
+		company := func(fields string) string {
+			return c.Do("companies.create", `{"name":"A","custom_fields":{%s}}`, fields).ID()
+		}
+		const merge = `{"id":%q,"duplicate_id":%q}`
+		yen := company(`"spend_cents":5000,"currency":"JPY"`)
+		c.Fail(fault.Conflict, "companies.merge", merge, company(`"budget_cents":100,"currency":"USD"`), yen)
+		c.Do("companies.merge", merge, company(`"currency":"USD"`), yen).Want("custom_fields.spend_cents", "5000", "custom_fields.currency", "JPY")
+	})
+}

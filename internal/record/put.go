@@ -4,6 +4,7 @@ import (
 	"cmp"
 	"context"
 	"errors"
+	"slices"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -20,8 +21,6 @@ func (w *Writer) Put(ctx context.Context, row schema.Args) (*Record, Outcome, er
 		return nil, "", err
 	case locked == nil:
 		return w.add(ctx, args)
-	case w.kind.AppendOnly:
-		return locked, Unchanged, nil
 	default:
 		return w.revise(ctx, locked, args)
 	}
@@ -30,9 +29,9 @@ func (w *Writer) Put(ctx context.Context, row schema.Args) (*Record, Outcome, er
 // add is [Writer.Upsert] for rows, which mostly go the way of the one before.
 // While they are new it does not look for their keys first.
 func (w *Writer) add(ctx context.Context, args schema.Args) (*Record, Outcome, error) {
-	if merges, err := w.anyMerges(ctx); err != nil {
+	if expected, err := w.expectsNew(ctx); err != nil {
 		return nil, "", err
-	} else if w.lastRowCreated && !merges {
+	} else if expected {
 		r, err := w.Create(ctx, args)
 		if !errors.Is(err, fault.Conflict) && !errors.Is(err, fault.ValidationFailed) {
 			return r, Created, err
@@ -43,11 +42,23 @@ func (w *Writer) add(ctx context.Context, args schema.Args) (*Record, Outcome, e
 	return r, outcome, err
 }
 
+// expectsNew reports whether the next row is probably new, and if not, will collide with its record.
+func (w *Writer) expectsNew(ctx context.Context) (bool, error) {
+	if !w.lastRowCreated {
+		return false, nil
+	}
+	merges, err := w.anyMerges(ctx)
+	return !merges, err
+}
+
+// RelyOnMade is [Writer.RelyOn] for a record that the transaction has made.
+func (w *Writer) RelyOnMade(r *Record) { w.rely(r.ID(), r.Kind.Name) }
+
 // RelyOn checks and holds at once some records of a kind that rows will refer
 // to, which saves a query for each. The transaction must delete none of them.
 func (w *Writer) RelyOn(ctx context.Context, k *Kind, ids []string) error {
-	live, err := db.All(ctx, w.tx.DB.Handle, db.Column[string], `SELECT id FROM `+k.sql.table+`
-		WHERE workspace_id = :workspace AND deleted_at IS NULL AND id `+w.tx.DB.InList()+w.tx.DB.ForShare(), db.JSON(&ids))
+	live, err := db.All(ctx, w.tx.DB.Handle, db.Column[string],
+		`SELECT id FROM `+w.tx.DB.Among(k.sql.table, "id", w.tx.DB.ForShare())+` WHERE deleted_at IS NULL`, db.JSON(&ids))
 	for _, id := range live {
 		w.rely(id, k.Name)
 	}
@@ -59,6 +70,9 @@ func (w *Writer) RelyOn(ctx context.Context, k *Kind, ids []string) error {
 func (w *Writer) Check(ctx context.Context, row schema.Args) (changes bool, err error) {
 	args, before, err := w.identify(ctx, row)
 	if err == nil && before == nil {
+		if w.passesAsNew(ctx, args) {
+			return true, nil
+		}
 		before, args, err = w.matchAny(ctx, args)
 	}
 	if err != nil {
@@ -73,6 +87,17 @@ func (w *Writer) Check(ctx context.Context, row schema.Args) (changes bool, err 
 	}
 	return err == nil && !after.same(before), err
 }
+
+// passesAsNew reports whether [Writer.AssumeNew] would have a row stored without a look at its keys.
+func (w *Writer) passesAsNew(ctx context.Context, args schema.Args) bool {
+	if expected, err := w.expectsNew(ctx); err != nil || !expected || !w.optimistic || slices.ContainsFunc(w.kind.keys, isDefined) {
+		return false
+	}
+	_, err := w.prepare(ctx, w.kind.blank(), args)
+	return err == nil
+}
+
+func isDefined(c *column) bool { return c.defined != nil }
 
 // identify validates a row, and holds the live record that its id names, if any.
 func (w *Writer) identify(ctx context.Context, row schema.Args) (args schema.Args, locked *Record, err error) {

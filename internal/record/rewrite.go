@@ -68,6 +68,9 @@ type origin struct {
 	Workspace  op.Workspace `json:"workspace"`
 }
 
+// ofMigration is true of a rewrite that an upgrade has left. No other has to wait for it.
+const ofMigration = `(origin = '{}')`
+
 // rewriter returns what takes the steps of rewrites in a transaction that holds [LockMany].
 func (e *Engine) rewriter(tx *handler.Tx) *Definer { return &Definer{Engine: e, tx: tx} }
 
@@ -75,7 +78,7 @@ func (e *Engine) rewriter(tx *handler.Tx) *Definer { return &Definer{Engine: e, 
 func (d *Definer) rewrite(ctx context.Context, r rewrite) error {
 	tx := d.tx
 	var behind bool
-	if err := tx.DB.Row(ctx, `SELECT EXISTS (SELECT 1 FROM rewrites WHERE workspace_id = :workspace)`).Scan(&behind); err != nil {
+	if err := tx.DB.Row(ctx, `SELECT EXISTS (SELECT 1 FROM rewrites WHERE workspace_id = :workspace AND NOT `+ofMigration+`)`).Scan(&behind); err != nil {
 		return err
 	}
 	if !behind {
@@ -229,7 +232,8 @@ func (w *Writer) saveOrWarn(ctx context.Context, before, after *Record) error {
 
 // FinishRewrites takes the steps that crashes and cancelled requests have left.
 func (s *Store) FinishRewrites(ctx context.Context) error {
-	workspaces, err := db.All(ctx, s.DB.Global(), db.Column[string], `SELECT DISTINCT workspace_id FROM rewrites WHERE id < ?`,
+	// A young one is still its request's to finish.
+	workspaces, err := db.All(ctx, s.DB.Global(), db.Column[string], `SELECT DISTINCT workspace_id FROM rewrites WHERE id < ? OR `+ofMigration,
 		ids.Floor("rw", time.Now().Add(-time.Second)))
 	for _, workspace := range workspaces {
 		err = errors.Join(err, s.finish(ctx, workspace, new(handler.Request)))
@@ -237,14 +241,15 @@ func (s *Store) FinishRewrites(ctx context.Context) error {
 	return err
 }
 
-// finish takes the steps of a workspace's rewrites until none is left. Those that
-// belong to the given request add to its warnings.
+// finish takes the steps of a workspace's rewrites until none is left that the given
+// request, if it is one, must wait for. Its own add to its warnings.
 func (s *Store) finish(ctx context.Context, workspace string, asker *handler.Request) error {
 	for {
 		var id string
 		var by origin
-		err := s.DB.Read(workspace).Row(ctx, `SELECT id, origin FROM rewrites WHERE workspace_id = :workspace ORDER BY place LIMIT 1`).Scan(&id, db.JSON(&by))
-		if errors.Is(err, db.ErrNoRows) {
+		err := s.DB.Read(workspace).Row(ctx, `SELECT id, origin FROM rewrites WHERE workspace_id = :workspace ORDER BY `+ofMigration+`, place LIMIT 1`).
+			Scan(&id, db.JSON(&by))
+		if errors.Is(err, db.ErrNoRows) || err == nil && by.Request == "" && asker.ID != "" {
 			return nil
 		} else if err != nil {
 			return err

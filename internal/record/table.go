@@ -117,7 +117,7 @@ func (k *Kind) several(ctx context.Context, h db.Handle, ids []string, suffix st
 	for i, id := range ids {
 		places[id] = i
 	}
-	records, err := db.All(ctx, h, k.scan, k.sql.selection+`id `+h.InList()+suffix, db.JSON(&ids))
+	records, err := db.All(ctx, h, k.scan, `SELECT `+k.sql.columns+` FROM `+h.Among(k.sql.table, "id", suffix), db.JSON(&ids))
 	slices.SortFunc(records, func(a, b *Record) int { return places[a.ID()] - places[b.ID()] })
 	return records, err
 }
@@ -141,6 +141,9 @@ func (w *Writer) insert(ctx context.Context, r *Record) error {
 func (w *Writer) insertRow(ctx context.Context, r *Record) error {
 	if w.optimistic {
 		return w.kind.sql.assumedNew.Add(ctx, w.tx.DB, r.row())
+	}
+	if !slices.ContainsFunc(w.kind.keys, func(c *column) bool { return r.values[c.at] != nil }) { // so nothing can be in its way
+		return w.tx.DB.ExecLater(ctx, w.kind.sql.insert, r.row()...)
 	}
 	added, err := w.tx.DB.Affect(ctx, w.kind.sql.insert, r.row()...)
 	if err == nil && added == 0 {

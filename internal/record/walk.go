@@ -27,6 +27,9 @@ func (k *Kind) Walk(ctx context.Context, r *handler.Request, s Selection, fn fun
 			return err
 		}
 		for _, r := range records {
+			if r.Deleted() != s.Deleted { // since its id was read
+				continue
+			}
 			if err := fn(r); err != nil {
 				return err
 			}

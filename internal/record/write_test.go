@@ -171,3 +171,16 @@ func TestRaces(t *testing.T) {
 		c.Do("deals.list", `{"filter":["company_id:ne:%s"]}`, ids[0]).Want("", "[]")
 	})
 }
+
+func TestAnItemIsRemovedByTheNameThatAddedIt(t *testing.T) {
+	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
+		c.Do("kinds.create", `{"name":"shifts","fields":[{"name":"name","type":"text"},
+			{"name":"watcher_ids","type":"account","many":true},{"name":"starts","type":"time","many":true}]}`)
+		const lists = `"watcher_ids":["me"],"starts":["2027-01-01T10:00:00+02:00"]`
+		made := c.Do("shifts.create", `{"name":"A",%s}`, lists).Want("starts", `["2027-01-01T08:00:00Z"]`)
+		if made.Get("watcher_ids.0") == "" {
+			t.Error("nobody watches")
+		}
+		c.Do("shifts.update", `{"id":%q,"remove":{%s}}`, made.ID(), lists).Want("watcher_ids", "[]", "starts", "[]")
+	})
+}

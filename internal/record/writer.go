@@ -177,6 +177,9 @@ func (k *Kind) touchedBy(args schema.Args) bool {
 }
 
 func (w *Writer) revise(ctx context.Context, locked *Record, args schema.Args) (*Record, Outcome, error) {
+	if w.kind.AppendOnly {
+		return locked, Unchanged, nil
+	}
 	r, err := w.Update(ctx, locked, args)
 	if r == locked {
 		return r, Unchanged, err

@@ -11,6 +11,7 @@ import (
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/record"
+	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
@@ -163,9 +164,16 @@ func (c conversion) contact(ctx context.Context, companyID string) (string, erro
 	if err != nil {
 		return "", err
 	}
-	_, err = w.Update(ctx, locked, record.ArgsOf(Contact{
+	if !strings.Contains(has.Notes, lead.Notes) {
+		has.Notes = strings.TrimLeft(has.Notes+"\n\n", "\n") + lead.Notes
+	}
+	args := record.ArgsOf(Contact{
 		Phone: cmp.Or(has.Phone, lead.Phone), Title: cmp.Or(has.Title, lead.Title), CompanyID: cmp.Or(has.CompanyID, companyID),
-		AssigneeID: cmp.Or(has.AssigneeID, lead.AssigneeID),
-	}))
+		AssigneeID: cmp.Or(has.AssigneeID, lead.AssigneeID), Notes: has.Notes,
+	})
+	if len(lead.Tags) > 0 {
+		args["add"] = schema.Args{"tags": schema.Marshal(lead.Tags)}.JSON()
+	}
+	_, err = w.Update(ctx, locked, args)
 	return locked.ID(), err
 }

@@ -2,6 +2,7 @@ package crm_test
 
 import (
 	"slices"
+	"strings"
 	"sync"
 	"testing"
 
@@ -100,4 +101,24 @@ func TestConvert(t *testing.T) {
 		marked := c.Do("leads.create", `{"name":"Ben","email":"ben@okafor.example","status":"converted"}`).ID()
 		c.Do("leads.convert", `{"id":%q}`, marked).Want("contact_id", contact)
 	})
+}
+
+func TestAStageThatComesToMeanWonClosesItsDeals(t *testing.T) {
+	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
+		id := c.Do("deals.create", `{"name":"A","stage":"proposal"}`).ID()
+		for _, won := range []string{`"won","proposal"`, `"won"`} {
+			c.Do("deals.set_stages", `{"stages":["new","proposal","won","lost"],"won":[%s]}`, won)
+			deal := c.Do("deals.get", `{"id":%q}`, id).Want("stage", "proposal")
+			if closed := strings.HasPrefix(deal.Get("closed_at"), "2"); closed != strings.Contains(won, "proposal") {
+				t.Errorf("with %s as won, closed_at is %q", won, deal.Get("closed_at"))
+			}
+		}
+	})
+}
+
+func TestAKnownContactGainsItsLeadsNotesAndTags(t *testing.T) {
+	c := apptest.Start(t).Owner()
+	contact := c.Do("contacts.create", `{"name":"Ana","email":"ana@example.com","notes":"first","tags":["a"]}`).ID()
+	c.Do("leads.convert", `{"id":%q}`, c.Do("leads.create", `{"name":"Ana","email":"ana@example.com","notes":"second","tags":["b","A"]}`).ID())
+	c.Do("contacts.get", `{"id":%q}`, contact).Want("notes", "first\n\nsecond", "tags", `["a","b"]`)
 }

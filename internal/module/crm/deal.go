@@ -50,7 +50,7 @@ func noteClosing(_ context.Context, e record.Edit[Deal]) error {
 		}
 		deal.ClosedAt = cmp.Or(deal.ClosedAt, &e.Tx.Now)
 	case !slices.Contains(pipeline.Stages, e.Before.Stage) && (deal.ClosedAt != nil || guessOutcome(e.Before.Stage) == outcome): // it is being renamed
-	case pipeline.outcome(e.Before.Stage) != outcome && reflect.DeepEqual(deal.ClosedAt, e.Before.ClosedAt):
+	case deal.ClosedAt == nil, pipeline.outcome(e.Before.Stage) != outcome && reflect.DeepEqual(deal.ClosedAt, e.Before.ClosedAt):
 		deal.ClosedAt = &e.Tx.Now
 	}
 	return nil

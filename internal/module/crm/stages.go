@@ -104,6 +104,13 @@ func setStagesOp(deals *record.Kind) *op.Operation {
 				return next, err
 			}
 		}
+		for _, stage := range next.Stages {
+			if slices.Contains(old.Stages, stage) && old.outcome(stage) != next.outcome(stage) { // its deals gain or lose closed_at
+				if err := d.Move(ctx, deals.Name, stages, stage, stage); err != nil {
+					return next, err
+				}
+			}
+		}
 		return next, nil
 	})
 }

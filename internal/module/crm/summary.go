@@ -40,6 +40,9 @@ func summaryOp(deals *record.Kind) *op.Operation {
 			err = row.Scan(&t.Stage, &t.Currency, &t.Count, &t.AmountCents)
 			return t, err
 		}, `SELECT stage, currency, count(*), CAST(coalesce(sum(amount_cents), 0) AS BIGINT)`+from+` GROUP BY stage, currency ORDER BY currency`, args...)
+		if db.IsOverflow(err) {
+			return page, record.SumTooLarge()
+		}
 		slices.SortStableFunc(page.Items, func(a, b StageTotal) int { return slices.Index(order, a.Stage) - slices.Index(order, b.Stage) })
 		return page, err
 	})

@@ -33,7 +33,7 @@ type additions struct {
 }
 
 // associated matches the folded heading of a column in which HubSpot links records.
-var associated = regexp.MustCompile(`^associated([a-z]+?)(ids)?$`)
+var associated = regexp.MustCompile(`^associated([a-z]+?)(ids?)?$`)
 
 // missingFields returns a field for each column whose values would otherwise be lost.
 func (p *plan) missingFields(skipped map[int]*target) (fields []NewField) {
@@ -70,7 +70,7 @@ func (p *plan) linkField(column *tabular.Column) (f record.FieldSpec, isLink boo
 	parts := associated.FindStringSubmatch(fold(column.Heading))
 	if parts == nil || p.kind.Engine().KindCalled(parts[1]) == nil {
 		return f, false
-	} else if slices.Contains(foldAll(p.table.Names()...), parts[0]+"ids") {
+	} else if names := foldAll(p.table.Names()...); slices.Contains(names, parts[0]+"ids") || slices.Contains(names, parts[0]+"id") {
 		return f, true
 	}
 	return record.FieldSpec{Name: "associated_" + parts[1] + "_ids", Type: record.Reference, RefersTo: p.kind.Engine().KindCalled(parts[1]).Name, Many: true}, true

@@ -29,6 +29,8 @@ type chunk struct {
 	// implied holds the ids of the records that stand for new names. They enter
 	// the directories once the chunk is committed.
 	implied map[*candidates]string
+	// unknown holds digests under which no record is remembered.
+	unknown map[string]bool
 }
 
 func (c *chunk) addAll(ctx context.Context, rows []tabular.Row) error {
@@ -92,6 +94,13 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 	} else if id != "" { // another program's
 		d.unused = append(d.unused, d.origins[idField]...)
 	}
+	if stored == nil && (c.kind.AppendOnly || d.assumesCurrency) { // the row means what its record makes of it
+		if stored, err = c.byKey(ctx, d); err != nil {
+			return "", err
+		} else if stored != nil && !c.kind.AppendOnly {
+			*d, stored = *c.read(d.row, stored.Text(c.kind.CurrencyPath())), nil
+		}
+	}
 	if stored != nil {
 		return c.revise(ctx, d, stored)
 	}
@@ -119,6 +128,16 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 	return outcome, err
 }
 
+// byKey holds and returns the live record that has one of a row's keys, or returns nil.
+func (c *chunk) byKey(ctx context.Context, d *draft) (*record.Record, error) {
+	for _, path := range c.keys {
+		if matched, err := c.writer.Match(ctx, path, d.text(path)); matched != nil || err != nil {
+			return matched, err
+		}
+	}
+	return nil, nil
+}
+
 // complete prepares a row whose keys match no record. It may be about a
 // record that is so far only a name, or have no name of its own.
 func (c *chunk) complete(ctx context.Context, d *draft) (unnamed bool, err error) {
@@ -127,10 +146,8 @@ func (c *chunk) complete(ctx context.Context, d *draft) (unnamed bool, err error
 	if name != "" && !c.profile.Implied {
 		return false, nil
 	}
-	for _, path := range c.keys {
-		if matched, err := c.writer.Match(ctx, path, d.text(path)); matched != nil || err != nil {
-			return false, err
-		}
+	if matched, err := c.byKey(ctx, d); matched != nil || err != nil {
+		return false, err
 	}
 	if name != "" {
 		r, err := c.recall(ctx, c.kind, nameDigest(c.kind, name))

@@ -30,9 +30,15 @@ type draft struct {
 	mentions map[*target][]mention
 	// dropped holds the values that were left out without failing the row.
 	dropped []Dropped
+	// assumesCurrency means that an amount named none.
+	assumesCurrency bool
 }
 
+// text returns a text or a number as it is written, and "" for any other value.
 func (d *draft) text(path string) string {
+	if number, ok := d.values[path].(json.Number); ok {
+		return number.String()
+	}
 	s, _ := d.values[path].(string)
 	return s
 }

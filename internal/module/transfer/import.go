@@ -153,6 +153,14 @@ func (im *importer) prepare(ctx context.Context, k *record.Kind, in importInput)
 func (im *importer) extend(ctx context.Context, more additions, mapping map[string]string) error {
 	before, extended := *im.plan, im.kind
 	define := func(ctx context.Context, tx *handler.Tx) error { return more.apply(ctx, tx, &before) }
+	if len(more.choices) > 0 {
+		im.done.AddedChoices = more.choices
+	}
+	for _, f := range more.fields {
+		if before.target(f.Path) == nil {
+			im.done.AddedFields = append(im.done.AddedFields, f)
+		}
+	}
 	err := im.work.Commit(ctx, func(tx *handler.Tx) (any, error) {
 		err := define(ctx, tx)
 		extended = im.kind.In(tx).Kind()
@@ -164,8 +172,6 @@ func (im *importer) extend(ctx context.Context, more additions, mapping map[stri
 	if im.dryRun {
 		im.define = define
 	}
-	im.advice.AddedChoices = more.choices
-	im.advice.AddedFields = slices.DeleteFunc(slices.Clone(more.fields), func(f NewField) bool { return before.target(f.Path) != nil })
 	return im.settle(ctx, extended, mapping, more.fields)
 }
 
@@ -227,7 +233,7 @@ func (im *importer) commitOnce(ctx context.Context, rows []tabular.Row, assumeNe
 			}
 			tx.Changes = nil // they have been shown once
 		}
-		c = &chunk{importer: im, tx: tx, writer: im.kind.In(tx), reached: im.done.clone(), implied: map[*candidates]string{}}
+		c = &chunk{importer: im, tx: tx, writer: im.kind.In(tx), reached: im.done.clone(), implied: map[*candidates]string{}, unknown: map[string]bool{}}
 		add := func() error { return c.addAll(ctx, rows) }
 		if assumeNew {
 			add = func() error { return c.writer.AssumeNew(ctx, func() error { return c.addAll(ctx, rows) }) }

@@ -25,12 +25,31 @@ func nameDigest(k *record.Kind, name string) string { return digestOf(k, "name",
 const ofDigest = `FROM imported_rows WHERE workspace_id = :workspace AND digest = ?`
 
 func (c *chunk) remember(ctx context.Context, digest string, r *record.Record) error {
-	return c.tx.DB.Exec(ctx, `INSERT INTO imported_rows (workspace_id, digest, request_id, record_id)
+	delete(c.unknown, digest)
+	return c.tx.DB.ExecLater(ctx, `INSERT INTO imported_rows (workspace_id, digest, request_id, record_id)
 		VALUES (:workspace, ?, ?, ?) ON CONFLICT DO NOTHING`, digest, c.tx.ID, r.ID())
+}
+
+// findUnknown notes which of some digests stand for no record, which saves a query for each.
+func (c *chunk) findUnknown(ctx context.Context, digests []string) error {
+	if len(digests) == 0 {
+		return nil
+	}
+	for _, digest := range digests {
+		c.unknown[digest] = true
+	}
+	known, err := db.All(ctx, c.tx.DB.Handle, db.Column[string], `SELECT digest FROM `+c.tx.DB.Among("imported_rows", "digest", ""), db.JSON(&digests))
+	for _, digest := range known {
+		delete(c.unknown, digest)
+	}
+	return err
 }
 
 // recall returns the live record that is remembered under a digest, or nil.
 func (c *chunk) recall(ctx context.Context, k *record.Kind, digest string) (*record.Record, error) {
+	if c.unknown[digest] {
+		return nil, nil
+	}
 	ids, err := db.All(ctx, c.tx.DB.Handle, db.Column[string], `SELECT record_id `+ofDigest, digest)
 	for _, id := range ids {
 		if r, err := c.live(ctx, k, id); r != nil || err != nil {

@@ -32,7 +32,9 @@ func (p *plan) readAmount(d *draft, path, storedCurrency string) {
 	delete(d.values, path)
 	cell, currencyPath := d.row.Cells[s.at], p.kind.CurrencyPath()
 	written := cmp.Or(currency.Code(d.text(currencyPath)), d.text(currencyPath))
-	code := strings.ToUpper(cmp.Or(written, currency.Code(cell.Unit()), currency.Code(s.unit), storedCurrency, p.currency))
+	named := cmp.Or(written, currency.Code(cell.Unit()), currency.Code(s.unit))
+	code := strings.ToUpper(cmp.Or(named, storedCurrency, p.currency))
+	d.assumesCurrency = d.assumesCurrency || named == ""
 	decimals := currency.Decimals(code)
 	if strings.HasSuffix(fold(s.Heading), fold(strings.TrimPrefix(path, customFields))) {
 		decimals = 0

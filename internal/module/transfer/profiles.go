@@ -20,14 +20,15 @@ func commonHeadings() map[string][]string {
 		"country":     list("Country/Region|Billing Country|Land|Pays|País"),
 		"notes":       list("Note|Description|Comment|Comments|Details|Notizen"),
 		"tags":        list("Tag|Labels|Categories|Groups|Group Membership|Kategorien"),
-		"company_id": list("Associated Company IDs (Primary)|Associated Company IDs|Account ID|Organization ID|Associated Company (Primary)|Associated Company|" +
+		"company_id": list("Associated Company IDs (Primary)|Associated Company IDs|Associated Company ID|Account ID|Organization ID|Associated Company (Primary)|Associated Company|" +
 			"Company Name|Organization|Organisation|Organization Name|Organization 1 - Name|Account Name|Firma|Société|Empresa|Company Domain"),
-		"contact_id":  list("Associated Contact IDs|Contact Person ID|Person ID|Associated Contact|Contact Person|Primary Contact|Person Name|Contact Email|Contact Name|Requester|Requester Email"),
+		"contact_id":  list("Associated Contact IDs|Associated Contact ID|Contact Person ID|Person ID|Associated Contact|Contact Person|Primary Contact|Person Name|Contact Email|Contact Name|Requester|Requester Email"),
 		"assignee_id": list("Assigned To|Owner|Owner Name|Owner Email|Assigned To User"),
 		"account_id":  list("Activity assigned to|Activity created by|Assigned To|Owner|Created By|User"),
 		"external_id": list(hubSpotID + "|Pipedrive System ID"),
 		"created_at":  list("Create Date|Created Date|Date Created|Created|Created On|Add Time"),
-		"record_id": list("Associated Contact IDs|Associated Deal IDs|Associated Company IDs|Associated Ticket IDs|Who ID|What ID|Parent ID|" +
+		"record_id": list("Associated Contact IDs|Associated Deal IDs|Associated Company IDs|Associated Ticket IDs|" +
+			"Associated Contact ID|Associated Deal ID|Associated Company ID|Associated Ticket ID|Who ID|What ID|Parent ID|" +
 			"Associated Contact|Contact Person|Associated Deal|Associated Company|Related To|About"),
 		"due_at":      list("Due|Due Date|Deadline"),
 		"occurred_at": list("Activity Date|Date|When"),

@@ -65,15 +65,17 @@ var foreignID = regexp.MustCompile(`^(\PL*|00[0-9A-Za-z]{13}([0-9A-Za-z]{3})?)$`
 
 func (m mention) isID() bool { return m.holdsIDs || ids.Valid(m.text) || foreignID.MatchString(m.text) }
 
-// relyOnReferences checks together the records that rows are known to name.
+// relyOnReferences checks together the records that rows are known to name, and the names that seem new.
 func (c *chunk) relyOnReferences(ctx context.Context, rows []tabular.Row) error {
-	named := map[*record.Kind][]string{}
+	named, newNames := map[*record.Kind][]string{}, []string(nil)
 	for t, s := range c.references() {
 		for _, row := range rows {
 			for _, m := range c.mentions(t, s, row.Cells[s.at]) {
 				if found := m.known(); found != nil && found.count == 1 && !t.isAccount {
 					k := c.kind.Engine().KindOf(found.id)
 					named[k] = append(named[k], found.id)
+				} else if c.mayImply(m) {
+					newNames = append(newNames, nameDigest(m.directory.kinds[0], m.text))
 				}
 			}
 		}
@@ -83,7 +85,7 @@ func (c *chunk) relyOnReferences(ctx context.Context, rows []tabular.Row) error 
 			return err
 		}
 	}
-	return nil
+	return c.findUnknown(ctx, newNames)
 }
 
 // lookUp returns the id of what a mention means, or "".
@@ -239,6 +241,7 @@ func (c *chunk) imply(ctx context.Context, d *draft, t *target) error {
 	if err != nil {
 		return err
 	}
+	c.writer.RelyOnMade(r)
 	d.values[t.path], c.implied[known] = r.ID(), r.ID()
 	if cmp.Or(known.impliedAt, d.row.Line) == d.row.Line { // a dry run makes it again in each chunk
 		known.impliedAt = d.row.Line

@@ -19,6 +19,7 @@ import (
 type Report struct {
 	Counts
 	Advice
+	Added
 	DryRun bool `json:"dry_run"`
 	// Columns are the file's, and Targets all that one can be mapped to.
 	Columns []string `json:"columns"`
@@ -32,13 +33,17 @@ type Report struct {
 	Warnings []string   `json:"warnings"`
 }
 
-// Advice is what a dry run has found that the kind lacks, and what an import has added to it.
+// Advice is what a dry run has found that the kind lacks.
 type Advice struct {
-	UnknownValues  []UnknownValue      `json:"unknown_values,omitempty"`
-	ProposedValues map[string]string   `json:"proposed_values,omitempty" doc:"What to send as values, if these guesses are right."`
-	ProposedFields []NewField          `json:"proposed_fields,omitempty" doc:"What add_fields would add."`
-	AddedChoices   map[string][]string `json:"added_choices,omitempty"`
-	AddedFields    []NewField          `json:"added_fields,omitempty"`
+	UnknownValues  []UnknownValue    `json:"unknown_values,omitempty"`
+	ProposedValues map[string]string `json:"proposed_values,omitempty" doc:"What to send as values, if these guesses are right."`
+	ProposedFields []NewField        `json:"proposed_fields,omitempty" doc:"What add_fields would add."`
+}
+
+// Added is what an import has added to its kind.
+type Added struct {
+	AddedChoices map[string][]string `json:"added_choices,omitempty"`
+	AddedFields  []NewField          `json:"added_fields,omitempty"`
 }
 
 // Dropped counts the values of a column that were left out of rows for one reason.
@@ -94,6 +99,8 @@ type checkpoint struct {
 	Unused []int `json:"unused"`
 	// Unnamed counts the records that were named after another field.
 	Unnamed int `json:"unnamed"`
+	// Added outlasts the new attempt that a change of definitions causes.
+	Added
 }
 
 // clone returns a copy for a transaction to change, since it may be run again.
@@ -138,7 +145,10 @@ func (c *checkpoint) count(d *draft, outcome record.Outcome, maxProblems int) {
 
 // refusal is the error of a strict import.
 func (c checkpoint) refusal(r *handler.Request) error {
-	err := fault.InvalidParam("input", "has %d of %d rows that cannot be imported; the first is on line %d", c.Failed, c.Rows, c.Problems[0].Line)
+	err := fault.InvalidParam("input", "has %d of %d rows that cannot be imported", c.Failed, c.Rows)
+	if len(c.Problems) > 0 { // a purge may have erased them
+		err.Message += fmt.Sprintf("; the first is on line %d", c.Problems[0].Line)
+	}
 	for _, p := range c.Problems[:min(len(c.Problems), fault.MaxFieldErrors)] {
 		err.FieldErrors = append(err.FieldErrors, fault.FieldError{Field: fmt.Sprintf("input[%d].%s", p.Line, cmp.Or(p.Column, p.Field)), Message: p.Message, AllowedValues: p.AllowedValues})
 	}
@@ -162,7 +172,7 @@ func (p *plan) explain(d *draft, e fault.FieldError) {
 }
 
 func (p *plan) report(c checkpoint, advice Advice, dryRun bool) Report {
-	r := Report{Counts: c.Counts, Advice: advice, Columns: p.table.Names(), DryRun: dryRun, Mapping: map[string]string{}, Unmapped: []Unmapped{}, Empty: []string{}, Warnings: []string{}}
+	r := Report{Counts: c.Counts, Advice: advice, Added: c.Added, Columns: p.table.Names(), DryRun: dryRun, Mapping: map[string]string{}, Unmapped: []Unmapped{}, Empty: []string{}, Warnings: []string{}}
 	var linked []*record.Kind // those of which a list has every link
 	for _, t := range p.targets {
 		r.Targets = append(r.Targets, t.path)

@@ -99,13 +99,19 @@ func (c *chunk) revise(ctx context.Context, d *draft, stored *record.Record) (re
 
 // refuseEdits notes each value that differs from a record that cannot change.
 func (c *chunk) refuseEdits(ctx context.Context, d *draft, values schema.Args) error {
-	_, err := c.resolve(ctx, d)
+	implied, err := c.resolve(ctx, d)
+	if err != nil || len(d.problems) > 0 {
+		return err
+	}
+	if changes, failure := c.writer.Check(ctx, d.args()); failure == nil && !changes && len(implied) == 0 {
+		return nil // it is only spelt differently
+	}
 	for _, t := range c.targets {
 		if value, ok := d.values[t.path]; ok && t.path != idField && !sameJSON(string(schema.Marshal(value)), values[t.path]) {
 			c.refuse(d, t.path, d.origins[t.path][0], fmt.Sprintf("differs from the stored %s, which cannot be edited", c.kind.Noun))
 		}
 	}
-	return err
+	return nil
 }
 
 // refuseStale refuses a row that would overwrite an edit made since its export.

@@ -243,7 +243,9 @@ func TestABusinessIsKilled(t *testing.T) {
 		for kill := 0; kill < kills && !t.Failed(); kill++ {
 			until := b.steps.Load() + int64(5+kill*7%23)
 			eventually(t, "work was done", func() bool { return b.steps.Load() >= until || t.Failed() })
-			f.crash(kill % len(f.nodes))
+			if f.crash(kill % len(f.nodes)); kill%100 == 99 {
+				t.Logf("%s: %d kills", time.Now().Format(time.TimeOnly), kill+1)
+			}
 		}
 		b.stopping.Store(true)
 		working.Wait()

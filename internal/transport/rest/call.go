@@ -91,7 +91,9 @@ func (h *handler) readUpload(r *http.Request, call *op.Call) error {
 			return nil
 		}
 		var value []byte
-		value, err = io.ReadAll(io.LimitReader(part, maxFormValue))
+		if value, err = io.ReadAll(io.LimitReader(part, maxFormValue+1)); len(value) > maxFormValue {
+			return fault.OverSize("A field of the form", maxFormValue)
+		}
 		call.Text.Add(part.FormName(), string(value))
 	}
 	return badForm("The form holds no file, or is damaged.").WithCause(err)

@@ -5,7 +5,7 @@ import (
 	"os"
 
 	"github.com/bureauhq/bureau/internal/app"
-	_ "github.com/bureauhq/bureau/internal/lib/quickstart" // for its effect
+	_ "github.com/bureauhq/bureau/internal/lib/heap" // for its effect
 	"github.com/bureauhq/bureau/internal/sandbox"
 )
 

@@ -29,7 +29,7 @@ const (
 // store is open.
 func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) error {
 	defer listener.Close()
-	entrance, err := a.newDoor()
+	admitted, err := a.newAdmission()
 	if err != nil {
 		return err
 	}
@@ -51,7 +51,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 	a.scheduleChores()
 
 	server := &http.Server{
-		Handler: entrance, ReadHeaderTimeout: min(10*time.Second, a.config.ClientTimeout), IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
+		Handler: admitted, ReadHeaderTimeout: min(10*time.Second, a.config.ClientTimeout), IdleTimeout: 2 * time.Minute, MaxHeaderBytes: 64 << 10,
 		ErrorLog: slog.NewLogLogger(a.config.Logger.Handler(), slog.LevelWarn),
 	}
 	group, ctx := errgroup.WithContext(ctx)
@@ -77,7 +77,7 @@ func (a *App) Serve(ctx context.Context, listener net.Listener, ready func()) er
 	defer cancel()
 	// The port stays open meanwhile, so that callers and health checks are told why.
 	server.SetKeepAlivesEnabled(false)
-	entrance.awaitEmpty(last)
+	admitted.awaitEmpty(last)
 	if server.Shutdown(last) != nil {
 		_ = server.Close() // the stragglers retry elsewhere
 	}

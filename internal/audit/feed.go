@@ -1,11 +1,10 @@
 package audit
 
 import (
+	"bytes"
 	"context"
-	"encoding/json"
 	"errors"
 	"slices"
-	"strings"
 	"time"
 
 	"github.com/bureauhq/bureau/internal/expression"
@@ -128,6 +127,8 @@ type Range struct {
 	// Types, unless nil, are the only ones wanted, such as file.created.
 	Types []string
 	Limit int
+	// Shortened leaves references in the place of long texts, for a reader that only compares states.
+	Shortened bool
 }
 
 // Read returns the first changes of a range, and the position to read on from.
@@ -143,14 +144,13 @@ func (l *Log) Read(ctx context.Context, r Range) (entries []Entry, next int64, e
 	size, full := 0, errors.New("enough has been read")
 	err = h.Each(ctx, func(row db.Scanner) error {
 		var e Entry
-		var before, after string
 		err := row.Scan(&e.Position, &e.EventID, db.Null(&e.Version), &e.At, &e.Type, db.Null(&e.SubjectID), db.Null(&e.Guard),
-			&e.AccountID, db.Null(&e.CredentialID), &e.Operation, db.Null(&before), db.Null(&after))
-		if e.Before, e.After = state(before), state(after); e.Version == 0 {
+			&e.AccountID, db.Null(&e.CredentialID), &e.Operation, db.Raw(&e.Before), db.Raw(&e.After))
+		if e.Version == 0 {
 			e.Version = versionOf(e.After)
 		}
-		references := strings.Count(before, referencePrefix) + strings.Count(after, referencePrefix)
-		entries, size = append(entries, e), size+len(before)+len(after)+usualLongText*references
+		references := bytes.Count(e.Before, []byte(referencePrefix)) + bytes.Count(e.After, []byte(referencePrefix))
+		entries, size = append(entries, e), size+len(e.Before)+len(e.After)+usualLongText*references
 		if err == nil && (len(entries) == r.Limit || size > maxReadBytes) {
 			return full
 		}
@@ -163,8 +163,8 @@ func (l *Log) Read(ctx context.Context, r Range) (entries []Entry, next int64, e
 	} else if err != nil {
 		return nil, 0, err
 	}
-	for i, e := range entries {
-		if err := Expand(ctx, l.db.Read(r.Workspace), e.SubjectID, &entries[i].Before, &entries[i].After); err != nil {
+	for i := 0; i < len(entries) && !r.Shortened; i++ {
+		if err := Expand(ctx, h, entries[i].SubjectID, &entries[i].Before, &entries[i].After); err != nil {
 			return nil, 0, err
 		}
 	}
@@ -175,13 +175,6 @@ func (l *Log) Read(ctx context.Context, r Range) (entries []Entry, next int64, e
 		return nil, 0, ErrExpired
 	}
 	return entries, next, nil
-}
-
-func state(text string) json.RawMessage {
-	if text == "" {
-		return nil
-	}
-	return json.RawMessage(text)
 }
 
 // PruneChanges takes out of every feed what is older than a time. The newest

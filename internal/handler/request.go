@@ -153,9 +153,9 @@ type Work interface {
 	// that fn returns. In a dry run the transaction is rolled back. It fails
 	// if the job was cancelled or has passed to another worker.
 	Commit(ctx context.Context, fn func(*Tx) (checkpoint any, err error)) error
-	// Foresee tells of a change that a dry run does not make in a Commit. Approvals
+	// Preview tells of a change that a dry run does not make in a Commit. Approvals
 	// and budgets judge a job by its dry run, which must show every change.
-	Foresee(Change)
+	Preview(Change)
 	// Deliver makes stored files the result's. Call it once, with all of them.
 	Deliver([]op.FileInfo)
 	// Progress reports how much is done, from 0 to 1.

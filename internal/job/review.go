@@ -20,10 +20,10 @@ func (a *attempt) review(ctx context.Context, r *handler.Request, given, args sc
 	}
 	dry := *r
 	dry.Options.DryRun = true
-	if _, err := r.Operation.Handler.(handler.JobFunc)(ctx, rehearsal{a, &dry, review}, args); err != nil {
+	if _, err := r.Operation.Handler.(handler.JobFunc)(ctx, previewWork{a, &dry, review}, args); err != nil {
 		return nil, err
 	}
-	review.Foresee(&handler.Tx{Request: &dry}) // for the rights that it needed between chunks
+	review.Preview(&handler.Tx{Request: &dry}) // for the rights that it needed between chunks
 
 	var approval *supervise.Stored
 	judged := *r
@@ -42,24 +42,24 @@ func (a *attempt) review(ctx context.Context, r *handler.Request, given, args sc
 	return nil, approval.Refusal(r.BaseURL)
 }
 
-// A rehearsal is the [handler.Work] of that dry run.
-type rehearsal struct {
+// A previewWork is the [handler.Work] of that dry run.
+type previewWork struct {
 	attempt *attempt
 	request *handler.Request
 	review  *supervise.Review
 }
 
-func (w rehearsal) Request() *handler.Request { return w.request }
+func (w previewWork) Request() *handler.Request { return w.request }
 
-func (rehearsal) Resume(any) error { return nil }
+func (previewWork) Resume(any) error { return nil }
 
-func (rehearsal) Progress(float64) {}
+func (previewWork) Progress(float64) {}
 
-func (w rehearsal) Foresee(c handler.Change) {
-	w.review.Foresee(&handler.Tx{Request: w.request, Changes: []handler.Change{c}})
+func (w previewWork) Preview(c handler.Change) {
+	w.review.Preview(&handler.Tx{Request: w.request, Changes: []handler.Change{c}})
 }
 
-func (w rehearsal) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)) error {
+func (w previewWork) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)) error {
 	var last *handler.Tx
 	err := w.attempt.q.Audit.Write(ctx, w.request, func(tx *handler.Tx) error {
 		if _, err := fn(tx); err != nil {
@@ -71,8 +71,8 @@ func (w rehearsal) Commit(ctx context.Context, fn func(*handler.Tx) (any, error)
 	if !errors.Is(err, errPreviewed) {
 		return err
 	}
-	w.review.Foresee(last)
+	w.review.Preview(last)
 	return ctx.Err()
 }
 
-func (rehearsal) Deliver([]op.FileInfo) {}
+func (previewWork) Deliver([]op.FileInfo) {}

@@ -52,7 +52,7 @@ type work struct {
 
 func (w work) Deliver(files []op.FileInfo) { w.result.Files = append(w.result.Files, files...) }
 
-func (work) Foresee(handler.Change) {}
+func (work) Preview(handler.Change) {}
 
 func (w work) Request() *handler.Request { return w.request }
 

@@ -54,8 +54,8 @@ func (q *Queue) Serve(ctx context.Context) {
 	for _, p := range q.pools {
 		running.Go(func() { p.serve(ctx) })
 	}
-	running.Go(func() { q.persevere(ctx, "cannot schedule the chores", q.chores.schedule) })
-	q.persevere(ctx, "cannot listen for other nodes' work", func(ctx context.Context) error {
+	running.Go(func() { q.retryForever(ctx, "cannot schedule the chores", q.chores.schedule) })
+	q.retryForever(ctx, "cannot listen for other nodes' work", func(ctx context.Context) error {
 		return q.db.Listen(ctx, func(name string) {
 			if p := q.pools[name]; p != nil { // a newer node may know more
 				p.ring()
@@ -64,8 +64,8 @@ func (q *Queue) Serve(ctx context.Context) {
 	})
 }
 
-// persevere calls fn until it succeeds or ctx ends, and logs its first failure.
-func (q *Queue) persevere(ctx context.Context, what string, fn func(context.Context) error) {
+// retryForever calls fn until it succeeds or ctx ends, and logs its first failure.
+func (q *Queue) retryForever(ctx context.Context, what string, fn func(context.Context) error) {
 	err := fn(ctx)
 	q.logError(ctx, what, err)
 	for err != nil && sleep(ctx, pollInterval) {

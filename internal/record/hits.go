@@ -36,7 +36,7 @@ func (k *Kind) explain(ctx context.Context, r *handler.Request, q search.Query, 
 		if records[i], _, err = k.parse(hit.Data, r.Now); err != nil {
 			return err
 		}
-		for _, c := range records[i].telling() {
+		for _, c := range records[i].detailColumns() {
 			if c.ref != "" {
 				named = append(named, records[i].text(c))
 			}
@@ -60,9 +60,9 @@ func (k *Kind) explain(ctx context.Context, r *handler.Request, q search.Query, 
 	return nil
 }
 
-// telling returns the first few fields that help to tell a record from its namesakes:
+// detailColumns returns the first few fields that help to tell a record from its namesakes:
 // references, and short texts other than its title.
-func (r *Record) telling() (columns []*column) {
+func (r *Record) detailColumns() (columns []*column) {
 	const most, longest = 4, 80
 	for _, c := range r.Kind.columns[externalID+1:] {
 		isShort := c.class == text && c.Format != schema.Text && len(r.text(c)) <= longest
@@ -75,7 +75,7 @@ func (r *Record) telling() (columns []*column) {
 
 func (r *Record) detail(labels map[string]string) string {
 	var parts []string
-	for _, c := range r.telling() {
+	for _, c := range r.detailColumns() {
 		if c.ref == "" {
 			parts = append(parts, r.text(c))
 		} else if label := labels[r.text(c)]; label != "" {

@@ -35,7 +35,7 @@ func (p plan) page(ctx context.Context, h db.Handle, after *position, limit int,
 	if p.order.column != nil {
 		columns, targets = join(columns, ", ", p.order.key), append(targets, &last.key)
 	}
-	for _, s := range p.stretches(after) {
+	for _, s := range p.ranges(after) {
 		query := join(columns, p.from.and(s.where), s.order, condition{limitClause, []any{limit + 1}})
 		err = h.Each(ctx, func(row db.Scanner) error {
 			if limit--; limit < 0 {

@@ -165,19 +165,19 @@ func (p *plan) readBy(dialect db.Dialect, x *index) {
 	}
 }
 
-// stretches returns those that follow a position, which may be nil.
-func (p plan) stretches(after *position) []stretch {
+// ranges returns those that follow a position, which may be nil.
+func (p plan) ranges(after *position) []keyRange {
 	switch {
 	case p.by != nil:
-		all := p.by.stretches(p.order, after)
+		all := p.by.ranges(p.order, after)
 		if len(p.bounds[p.by.column]) > 0 { // no empty value is within a bound
-			all = slices.DeleteFunc(all, func(s stretch) bool { return strings.HasPrefix(s.where.sql, p.by.empty) })
+			all = slices.DeleteFunc(all, func(s keyRange) bool { return strings.HasPrefix(s.where.sql, p.by.empty) })
 		}
 		return all
 	case after != nil:
-		return []stretch{{p.order.after(*after), p.order.sql()}}
+		return []keyRange{{p.order.after(*after), p.order.sql()}}
 	}
-	return []stretch{{join(`1 = 1`), p.order.sql()}}
+	return []keyRange{{join(`1 = 1`), p.order.sql()}}
 }
 
 // Where returns the FROM and WHERE clauses of a selection and their arguments,

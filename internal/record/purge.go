@@ -66,7 +66,7 @@ func (w *Writer) purge(ctx context.Context, locked *Record) error {
 				WithRemediation("Delete them or give them another %s, and purge again.", l.column.path)
 		}
 	}
-	if err := d.rewrite(ctx, rewrite{Action: eradicate, From: locked.ID()}); err != nil {
+	if err := d.rewrite(ctx, rewrite{Action: purgeRecord, From: locked.ID()}); err != nil {
 		return err
 	}
 	// If it has too many referrers to go at once, it must at least gain no more.
@@ -109,7 +109,7 @@ type erasure struct {
 func (e erasure) erase(ctx context.Context, r *rewrite, limit int) (done bool, err error) {
 	done, err = e.visit(ctx, r, limit, func(w *Writer, c *column, referrer *Record) error {
 		if (link{column: c}).cascades() {
-			_, err := e.erase(ctx, &rewrite{Action: eradicate, From: referrer.ID()}, math.MaxInt32)
+			_, err := e.erase(ctx, &rewrite{Action: purgeRecord, From: referrer.ID()}, math.MaxInt32)
 			return err
 		}
 		after := referrer.clone()

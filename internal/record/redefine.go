@@ -17,8 +17,8 @@ import (
 // current when it commits. The function hold_definitions has this name too.
 const definitionsLock = "definitions"
 
-// hold shares that lock, and makes sure that e is still current.
-func (e *Engine) hold(ctx context.Context, tx *handler.Tx) error {
+// lockDefinitions shares that lock, and makes sure that e is still current.
+func (e *Engine) lockDefinitions(ctx context.Context, tx *handler.Tx) error {
 	if tx.Model != nil {
 		if tx.Model.Version() != e.version {
 			return handler.StaleCatalog()
@@ -51,7 +51,7 @@ func Redefine(ctx context.Context, tx *handler.Tx) (*Definer, error) {
 		return nil, err
 	}
 	d := &Definer{Engine: Within(tx), tx: tx}
-	if err := d.hold(ctx, tx); err == nil {
+	if err := d.lockDefinitions(ctx, tx); err == nil {
 		return d, nil
 	}
 	// Its caller has decided nothing yet, and starting again could lose the race again.

@@ -18,9 +18,9 @@ type reversal struct {
 	request  *handler.Request
 	progress *progress
 	tx       *handler.Tx
-	// foreseen holds the records as the steps so far would leave them, when there is
+	// previewed holds the records as the steps so far would leave them, when there is
 	// no transaction.
-	foreseen map[string]*Record
+	previewed map[string]*Record
 	// passed holds the records at which a step found nothing to do.
 	passed map[string]bool
 }
@@ -52,8 +52,8 @@ func (r *reversal) load(ctx context.Context, h db.Handle, events []event) (map[s
 		suffix = r.tx.DB.ForUpdate()
 	}
 	for _, e := range events {
-		if k := Of(r.request).KindOf(e.SubjectID); r.foreseen[e.SubjectID] != nil {
-			records[e.SubjectID] = r.foreseen[e.SubjectID]
+		if k := Of(r.request).KindOf(e.SubjectID); r.previewed[e.SubjectID] != nil {
+			records[e.SubjectID] = r.previewed[e.SubjectID]
 		} else if k != nil {
 			ids[k] = append(ids[k], e.SubjectID)
 		}
@@ -114,11 +114,11 @@ func (r *reversal) reverseRecord(ctx context.Context, k *Kind, e event, now *Rec
 }
 
 func (r *reversal) foresee(e event, event string, now, next *Record) {
-	if r.foreseen[now.ID()] = next; e.Before == nil { // no event is older than its making
-		delete(r.foreseen, now.ID())
+	if r.previewed[now.ID()] = next; e.Before == nil { // no event is older than its making
+		delete(r.previewed, now.ID())
 	}
 	if r.request.Options.DryRun {
-		r.work.Foresee(changeOf(event, now, next))
+		r.work.Preview(changeOf(event, now, next))
 	}
 }
 

@@ -38,8 +38,8 @@ type action string
 const (
 	// repoint makes the references to the record From name the record To.
 	repoint action = "repoint"
-	// eradicate empties the references to the record From, and then erases it.
-	eradicate action = "purge"
+	// purgeRecord empties the references to the record From, and then erases it.
+	purgeRecord action = "purge"
 	// move replaces the choice From by To, and fill an empty field by its default.
 	move action = "move"
 	fill action = "fill"
@@ -110,7 +110,7 @@ func (d *Definer) permitRest(ctx context.Context, r rewrite) error {
 			continue
 		}
 		verb, event := "update", "updated"
-		if r.Action == eradicate && l.cascades() {
+		if r.Action == purgeRecord && l.cascades() {
 			verb, event = "delete", "purged"
 		}
 		if err := d.tx.Permit(l.kind.Right(verb)); err != nil {
@@ -139,7 +139,7 @@ func (r rewrite) value() any {
 // targets returns the fields in which a rewrite has yet to change records.
 func (d *Definer) targets(r rewrite) (links []link) {
 	switch r.Action {
-	case repoint, eradicate:
+	case repoint, purgeRecord:
 		links = d.links(d.KindOf(r.From))
 	case move, fill:
 		links = d.field(r)
@@ -162,7 +162,7 @@ func (d *Definer) field(r rewrite) []link {
 
 // step does some of a rewrite, notes in it how far that came, and reports whether it is done.
 func (d *Definer) step(ctx context.Context, r *rewrite) (done bool, err error) {
-	if err := d.hold(ctx, d.tx); err != nil {
+	if err := d.lockDefinitions(ctx, d.tx); err != nil {
 		return false, err
 	}
 	switch r.Action {
@@ -172,7 +172,7 @@ func (d *Definer) step(ctx context.Context, r *rewrite) (done bool, err error) {
 		return d.dropIndex(ctx, r.From)
 	case refreshSearch:
 		return d.refreshSearch(ctx, r)
-	case eradicate:
+	case purgeRecord:
 		return d.purgeSome(ctx, r)
 	case repoint, move, fill:
 	}

@@ -12,10 +12,10 @@ import (
 
 // This file is how a list finds its page without reading the rest. No query can seek
 // the whole of an order that has empty values last, or choices in their own order. So
-// a page is read in stretches, each of which is one range of one index.
+// a page is read in ranges, each of which is one range of one index.
 
-// A stretch is part of a list: more conditions, and the ORDER BY clause.
-type stretch struct{ where, order condition }
+// A keyRange is part of a list: more conditions, and the ORDER BY clause.
+type keyRange struct{ where, order condition }
 
 // An index holds a column's values in the order of its sort key, and then of id.
 // It is the table's own, or the rows of field_values.
@@ -134,15 +134,15 @@ func (x *index) few(ctx context.Context, h db.Handle, where condition) (found []
 	return found, err
 }
 
-// stretches returns those that follow a position, which may be nil, in an order
+// ranges returns those that follow a position, which may be nil, in an order
 // that is the index's own, or by id where the plan has fixed the index's value.
-func (x *index) stretches(o order, after *position) (all []stretch) {
+func (x *index) ranges(o order, after *position) (all []keyRange) {
 	byID := join(` ORDER BY ` + x.id + o.direction())
 	run := func(where condition, key any) {
 		if after != nil && after.key == key {
 			where = where.and(join(x.id+o.beyond(), bind(after.id)))
 		}
-		all = append(all, stretch{where, byID})
+		all = append(all, keyRange{where, byID})
 	}
 	switch options := x.column.options(); {
 	case o.column == nil:
@@ -168,7 +168,7 @@ func (x *index) stretches(o order, after *position) (all []stretch) {
 		if x.key == `number_value` {
 			order += `, text_value` + o.direction()
 		}
-		all = append(all, stretch{rest, join(` ORDER BY ` + order + `, ` + x.id + o.direction())})
+		all = append(all, keyRange{rest, join(` ORDER BY ` + order + `, ` + x.id + o.direction())})
 	}
 	if !x.column.needed && x.column.at >= stamps || !x.isTables() {
 		run(join(x.empty), nil)

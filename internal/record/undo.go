@@ -136,7 +136,7 @@ func (u undo) reverseSome(ctx context.Context, tx *handler.Tx, p *progress, size
 	if err := LockMany(ctx, tx); err != nil {
 		return err
 	}
-	if err := Of(tx.Request).hold(ctx, tx); err != nil {
+	if err := Of(tx.Request).lockDefinitions(ctx, tx); err != nil {
 		return err
 	}
 	if p.Seen == 0 {
@@ -166,7 +166,7 @@ func (u undo) claim(ctx context.Context, tx *handler.Tx) error {
 // or an edit that would stop it part of the way. It takes no locks.
 func (u undo) precheck(ctx context.Context, p *progress) (*progress, error) {
 	request := u.work.Request()
-	r := reversal{undo: u, request: request, progress: p, foreseen: map[string]*Record{}}
+	r := reversal{undo: u, request: request, progress: p, previewed: map[string]*Record{}}
 	for {
 		events, err := u.events(ctx, request.DB, p, undoAtOnce)
 		if err != nil || len(events) == 0 {
@@ -202,9 +202,7 @@ type event struct {
 func (u undo) events(ctx context.Context, h db.Handle, p *progress, limit int) ([]event, error) {
 	from := u.from(p)
 	events, err := db.All(ctx, h, func(row db.Scanner) (e event, err error) {
-		var before, after string
-		err = row.Scan(&e.id, &e.at, &e.Type, db.Null(&e.SubjectID), db.Null(&e.Guard), db.Null(&before), db.Null(&after))
-		e.Before, e.After = rawOrNil(before), rawOrNil(after)
+		err = row.Scan(&e.id, &e.at, &e.Type, db.Null(&e.SubjectID), db.Null(&e.Guard), db.Raw(&e.Before), db.Raw(&e.After))
 		return e, err
 	}, `SELECT id, created_at, type, subject_id, guard, before_state, after_state`+from.sql+` ORDER BY id DESC LIMIT ?`, append(from.args, limit)...)
 	for i := 0; i < len(events) && err == nil; i++ {
@@ -214,13 +212,6 @@ func (u undo) events(ctx context.Context, h db.Handle, p *progress, limit int) (
 		p.Last, p.Seen = events[len(events)-1].id, p.Seen+len(events)
 	}
 	return events, err
-}
-
-func rawOrNil(state string) []byte {
-	if state == "" {
-		return nil
-	}
-	return []byte(state)
 }
 
 // permitFor says why the caller may not undo what an account did, or returns nil.

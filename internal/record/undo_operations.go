@@ -61,8 +61,8 @@ func permitRequest(ctx context.Context, r *handler.Request, request string) erro
 			(SELECT account_id FROM audit_events WHERE workspace_id = :workspace AND id > ? AND id < ? LIMIT 1),
 			(SELECT account_id FROM requests WHERE workspace_id = :workspace AND id = ?)),
 		EXISTS (SELECT 1 FROM jobs WHERE workspace_id = :workspace AND finished_at IS NULL AND request_id = ?)
-			OR EXISTS (SELECT 1 FROM rewrites WHERE workspace_id = :workspace AND origin LIKE ?)`,
-		first, last, request, request, `{"request":"`+request+`"%`).Scan(db.Null(&account), &running)
+			OR EXISTS (SELECT 1 FROM rewrites WHERE workspace_id = :workspace AND `+r.DB.Dialect().Member("origin", "request")+` = ?)`,
+		first, last, request, request, request).Scan(db.Null(&account), &running)
 	if err != nil {
 		return err
 	} else if account == "" {
@@ -146,7 +146,7 @@ func permitAccount(ctx context.Context, r *handler.Request, name string) (string
 		return "", err
 	}
 	jobs, err := db.All(ctx, r.DB, db.Column[string], `SELECT id FROM jobs WHERE workspace_id = :workspace AND account_id = ?
-		AND finished_at IS NULL AND checkpoint IS NOT NULL AND checkpoint NOT LIKE '{"target":%'`, account)
+		AND finished_at IS NULL AND checkpoint IS NOT NULL AND `+r.DB.Dialect().Member("checkpoint", "target")+` IS NULL`, account) // which only an undo has
 	if len(jobs) > 0 {
 		return "", fault.Exists(jobs[0], "A job of that account is still changing records.").
 			WithRemediation("Wait for the job that existing_id names or cancel it, then undo again.")

@@ -51,7 +51,7 @@ func (w *Writer) Kind() *Kind { return w.kind }
 
 // begin keeps the workspace's definitions from changing until the transaction
 // ends, and makes sure that they are those which the writer goes by.
-func (w *Writer) begin(ctx context.Context) error { return w.kind.engine.hold(ctx, w.tx) }
+func (w *Writer) begin(ctx context.Context) error { return w.kind.engine.lockDefinitions(ctx, w.tx) }
 
 // blind reports whether the caller may not read the kind's records.
 func (w *Writer) blind() bool { return !w.tx.May(w.kind.Op("get")) }

@@ -34,8 +34,8 @@ func (s *Service) Review(ctx context.Context, r *handler.Request, job string) (*
 	return v, nil
 }
 
-// Foresee adds the changes of one chunk of the dry run.
-func (v *Review) Foresee(tx *handler.Tx) { v.preview.addAll(tx) }
+// Preview adds the changes of one chunk of the dry run.
+func (v *Review) Preview(tx *handler.Tx) { v.preview.addAll(tx) }
 
 // Clear judges the dry run, and reserves the job's changes. If the job needs approval
 // it requests that and returns it, and the transaction must still commit.

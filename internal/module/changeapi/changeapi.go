@@ -50,7 +50,7 @@ func (f Feed) Operations() []*op.Operation {
 const recheck = time.Second
 
 func (f Feed) list(ctx context.Context, r *handler.Request, in listInput) (page op.Page[Change], err error) {
-	span := audit.Range{Workspace: r.Caller.Workspace.ID, Limit: in.Limit}
+	span := audit.Range{Workspace: r.Caller.Workspace.ID, Limit: in.Limit, Shortened: true}
 	if span.Until, err = f.Log.Head(ctx, span.Workspace); err != nil {
 		return page, err
 	}

@@ -173,7 +173,7 @@ func (c *chunk) put(ctx context.Context, d *draft) (r *record.Record, outcome re
 		return nil, "", err
 	}
 	if len(implied) > 0 {
-		if err := c.vet(ctx, d, implied); err != nil {
+		if err := c.precheck(ctx, d, implied); err != nil {
 			return nil, "", err
 		}
 	}
@@ -185,9 +185,9 @@ func (c *chunk) put(ctx context.Context, d *draft) (r *record.Record, outcome re
 	return c.writer.Put(ctx, d.args())
 }
 
-// vet finds what would refuse a row before any record is made for it, so that a
+// precheck finds what would refuse a row before any record is made for it, so that a
 // refused row leaves none behind. A savepoint would too, at several times the cost.
-func (c *chunk) vet(ctx context.Context, d *draft, implied []*target) error {
+func (c *chunk) precheck(ctx context.Context, d *draft, implied []*target) error {
 	rest := draft{values: maps.Clone(d.values)}
 	for _, t := range implied {
 		delete(rest.values, t.path)

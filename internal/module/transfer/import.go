@@ -57,8 +57,8 @@ func importOp(k *record.Kind, profiles Profiles) *op.Operation {
 
 // An importer is one attempt at an import.
 type importer struct {
-	// wary is set once a row that seemed new was not.
-	wary bool
+	// checksKeys is set once a row that seemed new was not.
+	checksKeys bool
 	*plan
 	profiles    Profiles
 	work        handler.Work
@@ -69,7 +69,7 @@ type importer struct {
 	define func(context.Context, *handler.Tx) error
 	advice Advice
 	// seen holds the first row with each id or natural key, by its hash.
-	seen map[uint64]sighting
+	seen map[uint64]firstRow
 	seed maphash.Seed
 	done checkpoint
 }
@@ -94,7 +94,7 @@ func (im *importer) run(ctx context.Context, k *record.Kind, in importInput) (Re
 	for value, meant := range in.Values {
 		im.values[valueKey(value)] = meant
 	}
-	im.seen, im.seed = map[uint64]sighting{}, maphash.MakeSeed()
+	im.seen, im.seed = map[uint64]firstRow{}, maphash.MakeSeed()
 	im.done = checkpoint{Counts: Counts{Problems: []Problem{}}, Unused: make([]int, len(t.Columns))}
 	if err := im.work.Resume(&im.done); err != nil {
 		return Report{}, err
@@ -112,8 +112,8 @@ func (im *importer) run(ctx context.Context, k *record.Kind, in importInput) (Re
 	return im.report(im.done, im.advice, im.dryRun), nil
 }
 
-// settle makes the plan that of a kind, to which some fields have been added.
-func (im *importer) settle(ctx context.Context, k *record.Kind, mapping map[string]string, added []NewField) error {
+// buildPlan makes the plan that of a kind, to which some fields have been added.
+func (im *importer) buildPlan(ctx context.Context, k *record.Kind, mapping map[string]string, added []NewField) error {
 	im.kind, im.keys, im.targets, im.stamps = k, k.Keys(), targetsOf(k, im.profile), stamps{}
 	if err := im.assign(mapping, added); err != nil {
 		return err
@@ -121,12 +121,12 @@ func (im *importer) settle(ctx context.Context, k *record.Kind, mapping map[stri
 	return im.loadDirectories(ctx, im.work.Request())
 }
 
-// prepare settles the plan, finds what the kind lacks, and adds that if it is wanted.
+// prepare builds the plan, finds what the kind lacks, and adds that if it is wanted.
 func (im *importer) prepare(ctx context.Context, k *record.Kind, in importInput) (err error) {
-	if err := im.settle(ctx, k, in.Mapping, nil); err != nil || !im.dryRun && !in.AddChoices && !in.AddFields {
+	if err := im.buildPlan(ctx, k, in.Mapping, nil); err != nil || !im.dryRun && !in.AddChoices && !in.AddFields {
 		return err
 	}
-	chosen, _ := im.resolve(in.Mapping) // settle has passed it
+	chosen, _ := im.resolve(in.Mapping) // buildPlan has passed it
 	if im.advice.UnknownValues, err = im.unknownValues(); err != nil {
 		return err
 	}
@@ -149,7 +149,7 @@ func (im *importer) prepare(ctx context.Context, k *record.Kind, in importInput)
 	return err
 }
 
-// extend makes additions to the kind, and settles the plan again.
+// extend makes additions to the kind, and builds the plan again.
 func (im *importer) extend(ctx context.Context, more additions, mapping map[string]string) error {
 	before, extended := *im.plan, im.kind
 	define := func(ctx context.Context, tx *handler.Tx) error { return more.apply(ctx, tx, &before) }
@@ -172,7 +172,7 @@ func (im *importer) extend(ctx context.Context, more additions, mapping map[stri
 	if im.dryRun {
 		im.define = define
 	}
-	return im.settle(ctx, extended, mapping, more.fields)
+	return im.buildPlan(ctx, extended, mapping, more.fields)
 }
 
 func (im *importer) importRows(ctx context.Context) error {
@@ -211,11 +211,11 @@ func (im *importer) importRows(ctx context.Context) error {
 
 // commit stores some rows. Until a chunk has failed for it, it takes rows that seem new to be so.
 func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
-	if r := im.work.Request(); !im.wary && !im.dryRun && !r.Caller.Supervised() {
+	if r := im.work.Request(); !im.checksKeys && !im.dryRun && !r.Caller.Supervised() {
 		if err := im.commitOnce(ctx, rows, true); err == nil || db.IsTransient(err) { // which may have committed
 			return err
 		}
-		im.wary = true
+		im.checksKeys = true
 	}
 	return im.commitOnce(ctx, rows, false)
 }

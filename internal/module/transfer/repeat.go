@@ -9,8 +9,8 @@ import (
 	"github.com/bureauhq/bureau/internal/lib/ids"
 )
 
-// A sighting is the first row that had an id or a natural key.
-type sighting struct {
+// A firstRow is the first row that had an id or a natural key.
+type firstRow struct {
 	row, line int32
 	// values is the hash of the row's other cells.
 	values uint64
@@ -26,7 +26,7 @@ func (im *importer) note(d *draft, n int) (unseen []uint64, isRepeat bool) {
 			continue
 		}
 		hash := maphash.String(im.seed, path+":"+text)
-		this := sighting{row: int32(n), line: int32(d.row.Line), values: im.hashBeside(d, path)}
+		this := firstRow{row: int32(n), line: int32(d.row.Line), values: im.hashBeside(d, path)}
 		first := cmp.Or(im.seen[hash], this)
 		if im.seen[hash] = first; first.row == this.row {
 			unseen = append(unseen, hash)

@@ -22,6 +22,11 @@ func (h Handle) Among(table, column, lock string) string {
 		CROSS JOIN LATERAL (` + rows + ` = wanted.wanted OFFSET 0` + lock + `) AS ` + table
 }
 
+// Member returns the SQL for a member, as text, of the JSON object in a column.
+func (d Dialect) Member(column, name string) string {
+	return `(` + column + d.Pick(``, `::json`) + ` ->> '` + name + `')`
+}
+
 // Pick returns the spelling of the database at hand.
 func (d Dialect) Pick(sqlite, postgres string) string {
 	if d == SQLite {

@@ -56,6 +56,18 @@ func (j jsonValue[T]) Scan(src any) error {
 	}
 }
 
+// Raw reads a text column that is known to hold JSON, without parsing it. NULL reads as nil.
+func Raw(v *json.RawMessage) sql.Scanner { return rawValue{v} }
+
+type rawValue struct{ v *json.RawMessage }
+
+func (r rawValue) Scan(src any) error {
+	var column sql.Null[[]byte]
+	err := column.Scan(src)
+	*r.v = column.V
+	return err
+}
+
 // Null stores *v as it is, and its zero value as NULL.
 func Null[T comparable](v *T) Adapter { return nullValue[T]{v} }
 

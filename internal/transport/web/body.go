@@ -112,7 +112,7 @@ func (b *body) Read(p []byte) (int, error) {
 	began := time.Now()
 	b.awaitFor(b.left)
 	n, err := b.ReadCloser.Read(p)
-	b.settle(time.Since(began), n)
+	b.charge(time.Since(began), n)
 	if b.slots == nil && errors.Is(err, os.ErrDeadlineExceeded) {
 		err = tooMany("slow")
 	}

@@ -26,7 +26,7 @@ type credit struct{ left, most time.Duration }
 
 func (p Pace) credit() credit { return credit{time.Duration(p), time.Duration(p)} }
 
-func (c *credit) settle(waited time.Duration, moved int) {
+func (c *credit) charge(waited time.Duration, moved int) {
 	c.left = min(c.most, c.left-waited+time.Duration(moved)*(time.Second/slowestRate))
 }
 
@@ -74,7 +74,7 @@ func (c *pacedConn) Write(p []byte) (written int, err error) {
 		_ = c.SetWriteDeadline(began.Add(c.most / 4)) // on a closed connection the write fails too
 		n, err := c.Conn.Write(p[written:])
 		written += n
-		if c.settle(time.Since(began), n); !errors.Is(err, os.ErrDeadlineExceeded) || c.left <= 0 {
+		if c.charge(time.Since(began), n); !errors.Is(err, os.ErrDeadlineExceeded) || c.left <= 0 {
 			return written, err
 		}
 	}

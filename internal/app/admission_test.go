@@ -18,11 +18,11 @@ func TestAFullServerStillAnswersHealthChecks(t *testing.T) {
 	if err := a.DB.Open(t.Context()); err != nil {
 		t.Fatal(err)
 	}
-	d, err := a.newDoor()
+	d, err := a.newAdmission()
 	if err != nil {
 		t.Fatal(err)
 	}
-	d.inside.Store(int64(doorFactor * c.MaxRequests))
+	d.inside.Store(int64(admissionFactor * c.MaxRequests))
 	for path, want := range map[string]int{"/v1/contacts": 429, "/healthz": 200, "/readyz": 200} {
 		answer := httptest.NewRecorder()
 		if d.ServeHTTP(answer, httptest.NewRequest(http.MethodGet, path, nil)); answer.Code != want {

@@ -15,6 +15,8 @@ import (
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
+const delegationPrefix = "dlg"
+
 // A Delegation lets an agent account act with the rights of the caller that made it, as
 // those stand at each call. It is how an automation or a form never outranks its maker.
 type Delegation struct {
@@ -36,7 +38,7 @@ func CauseOf(credentialID string) string {
 // Delegate makes an agent account that is named after something, and that has the
 // rights of the transaction's caller.
 func Delegate(ctx context.Context, tx *handler.Tx, name string) (d Delegation, err error) {
-	d = Delegation{ID: ids.New("dlg"), AccountID: ids.New("acc")}
+	d = Delegation{ID: ids.New(delegationPrefix), AccountID: ids.New("acc")}
 	if err := tx.DB.Lock(ctx, "delegate names"); err != nil {
 		return d, err
 	}
@@ -88,23 +90,23 @@ func (d Delegation) End(ctx context.Context, tx *db.Tx) error {
 func (s *Service) delegate(ctx context.Context, credentialID string) (*op.Caller, error) {
 	id, _, _ := strings.Cut(credentialID, ":")
 	c, maker := &op.Caller{Method: op.ByDelegation, CredentialID: credentialID}, new(op.Caller)
-	var own, ofCommand op.Patterns
+	var own, commandPatterns op.Patterns
 	var supervision op.Supervision
 	err := s.DB.Global().Row(ctx, `SELECT d.maker_id, d.method, d.credential_id, d.patterns, w.slug,
 			a.id, a.username, m.role, m.allow_patterns, m.deny_patterns, m.supervision, m.paused_at IS NOT NULL
 		FROM delegations d JOIN accounts a ON a.id = d.account_id JOIN workspaces w ON w.id = d.workspace_id
 		JOIN members m ON m.workspace_id = d.workspace_id AND m.account_id = d.account_id WHERE d.id = ?`, id).Scan(
-		&maker.AccountID, &maker.Method, &maker.CredentialID, db.JSON(&ofCommand), &maker.Workspace.Slug,
+		&maker.AccountID, &maker.Method, &maker.CredentialID, db.JSON(&commandPatterns), &maker.Workspace.Slug,
 		&c.AccountID, &c.Username, &c.Role, db.JSON(&own.Allow), db.JSON(&own.Deny), db.JSON(&supervision), &c.Paused)
 	if errors.Is(err, db.ErrNoRows) {
 		return nil, fault.Newf(fault.Unauthorized, "It has been deleted, or the account that it acts as has.").WithRemediation("Create it anew.")
 	} else if err != nil {
 		return nil, err
 	}
-	if maker.Method == op.BySession { // which outlasts the session
+	if maker.Method == op.BySession { // the delegation outlasts the session that made it
 		maker, err = Person(ctx, s.DB.Global(), maker.AccountID, maker.Workspace.Slug)
 	} else {
-		maker, err = s.Refresh(ctx, maker, op.Origin{Patterns: ofCommand})
+		maker, err = s.Refresh(ctx, maker, op.Origin{Patterns: commandPatterns})
 	}
 	if errors.Is(err, fault.Unauthorized) || errors.Is(err, db.ErrNoRows) || errors.Is(err, fault.WorkspaceNotFound) {
 		return nil, fault.Newf(fault.Unauthorized, "Whoever set it up no longer has access.").

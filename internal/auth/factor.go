@@ -90,8 +90,8 @@ func (s *Service) CheckCode(ctx context.Context, h db.Handle, f Factor, typed st
 	if err != nil {
 		return nil, err
 	}
-	present := now.Unix() / stepSeconds
-	for step := max(present-1, f.lastStep+1); step <= present+1; step++ {
+	current := now.Unix() / stepSeconds
+	for step := max(current-1, f.lastStep+1); step <= current+1; step++ {
 		if hotp.Validate(typed, uint64(step), string(key)) {
 			return &Code{factor: f, step: step}, nil
 		}

@@ -21,7 +21,7 @@ func MayGovern(c *op.Caller, role op.Role, operator bool) error {
 }
 
 // MayRevoke says why an admin may not revoke a credential of an account in the
-// handle's workspace. Its own account's it always may.
+// handle's workspace. It may always revoke its own account's.
 func MayRevoke(ctx context.Context, h db.Handle, c *op.Caller, account string) error {
 	var role op.Role
 	var operator bool

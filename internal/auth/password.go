@@ -16,14 +16,14 @@ import (
 )
 
 // A cost is Argon2id's parameters. Each hash states its own, so that the
-// present one can be raised.
+// current one can be raised.
 type cost struct {
 	memoryKiB, passes uint32
 	lanes             uint8
 }
 
-// presentCost is the one that OWASP's password storage guide recommends.
-var presentCost = cost{memoryKiB: 19 << 10, passes: 2, lanes: 1}
+// currentCost is the one that OWASP's password storage guide recommends.
+var currentCost = cost{memoryKiB: 19 << 10, passes: 2, lanes: 1}
 
 const (
 	costForm            = "m=%d,t=%d,p=%d"
@@ -32,21 +32,21 @@ const (
 	hashWait = 10 * time.Second
 )
 
-// hashing lets one hash be worked at a time, which bounds the memory and the
-// processor time that a crowd at the door can take.
+// hashing is a semaphore that lets one hash be computed at a time. It bounds the
+// memory and the processor time that a flood of sign-ins can take.
 var hashing = make(chan struct{}, 1)
 
 // HashPassword returns a password as it is stored, in the PHC string format.
 func HashPassword(ctx context.Context, password string) (string, error) {
 	salt := make([]byte, saltBytes)
 	rand.Read(salt)
-	return presentCost.hash(ctx, password, salt)
+	return currentCost.hash(ctx, password, salt)
 }
 
 // PasswordMatches reports whether a password is the one that was hashed. An
 // empty hash matches nothing, and takes as long to say so as any other.
 func PasswordMatches(ctx context.Context, password, hash string) (bool, error) {
-	c, salt := presentCost, make([]byte, saltBytes)
+	c, salt := currentCost, make([]byte, saltBytes)
 	if parts := strings.Split(hash, "$"); len(parts) == 6 {
 		_, err := fmt.Sscanf(parts[3], costForm, &c.memoryKiB, &c.passes, &c.lanes)
 		if err == nil {

@@ -95,7 +95,7 @@ func (s *Service) visitor(ctx context.Context, condition, value, slug string) (*
 	return c, err
 }
 
-// A Membership is an account's place in one workspace.
+// A Membership is an account's role and limits in one workspace.
 type Membership struct {
 	Workspace   op.Workspace
 	Role        op.Role
@@ -104,8 +104,8 @@ type Membership struct {
 	Paused      bool
 }
 
-// Memberships returns an account's places in the order that it joined them, but
-// with the archived workspaces last.
+// Memberships returns an account's memberships in the order that it joined the
+// workspaces, but with the archived ones last.
 func Memberships(ctx context.Context, h db.Handle, account string) ([]Membership, error) {
 	return db.All(ctx, h.Global(), func(row db.Scanner) (m Membership, err error) {
 		err = row.Scan(append(workspaceFields(&m.Workspace), &m.Role, db.JSON(&m.Patterns.Allow), db.JSON(&m.Patterns.Deny), db.JSON(&m.Supervision), &m.Paused)...)
@@ -115,30 +115,30 @@ func Memberships(ctx context.Context, h db.Handle, account string) ([]Membership
 		WHERE m.account_id = ? ORDER BY w.archived_at IS NOT NULL, m.joined_at, w.id`, account)
 }
 
-// Person returns what someone who has signed in is in the workspace with a slug,
-// or else in their first. If they are not in it, the caller has no workspace,
-// and comes with the error that says so.
+// Person returns the caller of a signed-in account in the workspace with a slug, or
+// in its first workspace if the slug is empty. If the account is not a member, it
+// returns both a caller with no workspace and the error that says so.
 func Person(ctx context.Context, h db.Handle, account, slug string) (*op.Caller, error) {
 	c := &op.Caller{AccountID: account, Method: op.BySession}
 	if err := h.Global().Row(ctx, `SELECT username, operator FROM accounts WHERE id = ?`, account).Scan(&c.Username, &c.Operator); err != nil {
 		return nil, err
 	}
-	places, err := Memberships(ctx, h, account)
+	memberships, err := Memberships(ctx, h, account)
 	if err != nil {
 		return nil, err
 	}
-	i := slices.IndexFunc(places, func(m Membership) bool { return slug == "" || m.Workspace.Slug == slug })
+	i := slices.IndexFunc(memberships, func(m Membership) bool { return slug == "" || m.Workspace.Slug == slug })
 	switch {
 	case i < 0 && slug == "":
 		return c, fault.Newf(fault.WorkspaceNotFound, "You are not in any workspace.").WithRemediation("Ask an admin to add you to theirs.")
 	case i < 0:
 		return c, NoWorkspace(slug)
 	}
-	c.Workspace, c.Role, c.Scopes = places[i].Workspace, places[i].Role, op.Scopes()
+	c.Workspace, c.Role, c.Scopes = memberships[i].Workspace, memberships[i].Role, op.Scopes()
 	if !c.Role.IsAdmin() { // any other role defines kinds only with a token that an admin gave the scope
 		c.Scopes = op.WorkScopes()
 	}
-	c.Paused = places[i].Paused
-	oversee(c, account, places[i].Supervision)
-	return narrow(c, places[i].Patterns), nil
+	c.Paused = memberships[i].Paused
+	oversee(c, account, memberships[i].Supervision)
+	return narrow(c, memberships[i].Patterns), nil
 }

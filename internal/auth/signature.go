@@ -53,9 +53,9 @@ func (s *Service) SignURL(r *handler.Request, method, operation string, args url
 	return SignedURL{URL: r.BaseURL + path + "?" + args.Encode(), Method: method, ExpiresAt: expires}, err
 }
 
-func (s *Service) sign(terms, operation string, args url.Values) (string, error) {
-	mac, err := s.Key.Sign(signaturePurpose, []byte(terms+" "+operation+" "+args.Encode()))
-	return terms + "." + base64.RawURLEncoding.EncodeToString(mac[:18]), err
+func (s *Service) sign(claims, operation string, args url.Values) (string, error) {
+	mac, err := s.Key.Sign(signaturePurpose, []byte(claims+" "+operation+" "+args.Encode()))
+	return claims + "." + base64.RawURLEncoding.EncodeToString(mac[:18]), err
 }
 
 // Redeem returns the caller that signed a call.
@@ -80,6 +80,8 @@ func (s *Service) Redeem(ctx context.Context, call op.Call) (*op.Caller, error) 
 	signer := &op.Caller{Workspace: op.Workspace{Slug: parts[0]}, CredentialID: parts[1]}
 	if signer.CredentialID == "" {
 		signer.Method = op.ByHost
+	} else if strings.HasPrefix(signer.CredentialID, delegationPrefix+"_") {
+		signer.Method = op.ByDelegation
 	}
 	return s.Refresh(ctx, signer, call.Origin)
 }

@@ -32,18 +32,18 @@ var formSource string
 
 var formTemplate = sync.OnceValue(func() *template.Template { return template.Must(template.New("").Parse(formSource)) })
 
-// maxSubmission is the size of the largest that is read.
+// maxSubmission is the size of the largest body that a form takes.
 const maxSubmission = 256 << 10
 
-// nonceInput is the same for two clicks on one page.
+// nonceInput names the hidden input whose value is the same for two clicks on one page.
 const nonceInput = "_nonce"
 
-// A sheet is the page of a form.
-type sheet struct {
+// A formPage is what form.html shows.
+type formPage struct {
 	Name      string
 	Questions []*question
 	Nonce     string
-	// Failure is what no question shows, and Done means that the form has been taken.
+	// Failure is what no question shows, and Done means that the form has been accepted.
 	Failure *fault.Error
 	Done    bool
 }
@@ -57,12 +57,22 @@ type question struct {
 	Problem string
 }
 
-// Label, Text, Chosen and InputType are for the template.
+// Label, Text, Chosen, Checked and InputType are for the template.
 func (q *question) Label() string { return control.FieldLabel(&schema.Field{Name: q.Name}) }
 
 func (q *question) Text() string { return strings.Join(q.Typed, "\n") }
 
 func (q *question) Chosen(choice string) bool { return slices.Contains(q.Typed, choice) }
+
+// Checked goes by the last value, since a hidden "false" comes before each checkbox.
+// A checkbox on another site's page may have any value, and sends none unless it is checked.
+func (q *question) Checked() bool {
+	if len(q.Typed) == 0 {
+		return false
+	}
+	last := strings.ToLower(strings.TrimSpace(q.Typed[len(q.Typed)-1]))
+	return !slices.Contains([]string{"", "false", "no", "off", "0"}, last)
+}
 
 func (q *question) InputType() string {
 	return cmp.Or(map[string]string{"email": "email", "phone": "tel", "url": "url", "date": "date", "time": "datetime-local"}[q.Type], "text")
@@ -75,7 +85,7 @@ func (q *question) value() json.RawMessage {
 	case q.Many:
 		return schema.Marshal(strings.FieldsFunc(text, func(r rune) bool { return r == '\n' }))
 	case q.Type == "boolean":
-		return schema.Marshal(text != "" && text != "false" && text != "0")
+		return schema.Marshal(q.Checked())
 	case q.Type == "money":
 		amount, err := decimal.NewFromString(strings.TrimSpace(text))
 		if minor := amount.Shift(int32(currency.Decimals(q.Unit))); err == nil && !strings.ContainsAny(text, "eE") && minor.IsInteger() {
@@ -90,7 +100,7 @@ func (q *question) value() json.RawMessage {
 	return schema.Marshal(text)
 }
 
-func (s site) sheetOf(r *http.Request) (page sheet) {
+func (s site) loadForm(r *http.Request) (page formPage) {
 	result := s.invoke(r, op.Call{Operation: "public.form", Text: url.Values{"id": {r.PathValue("id")}}})
 	if page.Failure, page.Nonce = result.Err, rand.Text(); result.Err == nil {
 		page.Failure = fault.From(json.Unmarshal(result.Data, &page))
@@ -98,9 +108,9 @@ func (s site) sheetOf(r *http.Request) (page sheet) {
 	return page
 }
 
-func (s site) showForm(w http.ResponseWriter, r *http.Request) { s.sheetOf(r).show(w) }
+func (s site) showForm(w http.ResponseWriter, r *http.Request) { s.loadForm(r).show(w) }
 
-func (page sheet) show(w http.ResponseWriter) {
+func (page formPage) show(w http.ResponseWriter) {
 	w.Header().Set("Content-Type", "text/html; charset=utf-8")
 	w.Header().Set("Content-Security-Policy", "default-src 'none'; style-src 'unsafe-inline'; base-uri 'none'")
 	w.Header().Set("Cache-Control", "no-store")
@@ -124,27 +134,30 @@ func (s site) submit(r *http.Request, values json.RawMessage, nonce string, refu
 	return s.invoke(r, op.Call{Operation: "public.submit", Args: args.JSON(), Refusal: refusal})
 }
 
-func (s site) takeForm(w http.ResponseWriter, r *http.Request) {
+func (s site) submitForm(w http.ResponseWriter, r *http.Request) {
 	if kind, _, _ := mime.ParseMediaType(r.Header.Get("Content-Type")); kind != "application/x-www-form-urlencoded" && kind != "multipart/form-data" {
 		body, err := web.ReadBody(w, r, maxSubmission)
-		answerProgram(w, s.submit(r, body, "", err))
+		answerJSON(w, s.submit(r, body, "", err))
 		return
 	}
-	page := s.sheetOf(r)
+	page := s.loadForm(r)
 	values, refusal := page.read(w, r)
+	if page.Failure != nil {
+		refusal = page.Failure // without the questions' types, an amount or a time would be misread
+	}
 	result := s.submit(r, values.JSON(), r.PostFormValue(nonceInput), refusal)
 	switch to := gjson.GetBytes(result.Data, "redirect_url").Str; {
 	case strings.HasPrefix(r.Header.Get("Accept"), "application/json"):
-		answerProgram(w, result)
+		answerJSON(w, result)
 	case to != "":
 		http.Redirect(w, r, to, http.StatusSeeOther)
 	default:
-		page.blame(result.Err)
+		page.setOutcome(result.Err)
 		page.show(w)
 	}
 }
 
-func answerProgram(w http.ResponseWriter, result op.Result) {
+func answerJSON(w http.ResponseWriter, result op.Result) {
 	if web.Describe(w, result); result.Err != nil {
 		web.Fail(w, result.Err)
 	} else {
@@ -152,8 +165,16 @@ func answerProgram(w http.ResponseWriter, result op.Result) {
 	}
 }
 
+// question returns the one with a name, or nil.
+func (page *formPage) question(name string) *question {
+	if i := slices.IndexFunc(page.Questions, func(q *question) bool { return q.Name == name }); i >= 0 {
+		return page.Questions[i]
+	}
+	return nil
+}
+
 // read puts what a browser sent into the questions, and returns it as the operation's values.
-func (page *sheet) read(w http.ResponseWriter, r *http.Request) (schema.Args, error) {
+func (page *formPage) read(w http.ResponseWriter, r *http.Request) (schema.Args, error) {
 	r.Body = http.MaxBytesReader(w, r.Body, maxSubmission)
 	err := cmp.Or(r.ParseForm(), r.ParseMultipartForm(maxSubmission))
 	if _, tooLarge := errors.AsType[*http.MaxBytesError](err); tooLarge {
@@ -163,10 +184,8 @@ func (page *sheet) read(w http.ResponseWriter, r *http.Request) (schema.Args, er
 	}
 	values := schema.Args{}
 	for name, typed := range r.PostForm {
-		q := &question{Typed: typed}
-		if i := slices.IndexFunc(page.Questions, func(q *question) bool { return q.Name == name }); i >= 0 {
-			q, page.Questions[i].Typed = page.Questions[i], typed
-		}
+		q := cmp.Or(page.question(name), new(question))
+		q.Typed = typed
 		if name != nonceInput && strings.TrimSpace(q.Text()) != "" {
 			values[name] = q.value()
 		}
@@ -174,15 +193,15 @@ func (page *sheet) read(w http.ResponseWriter, r *http.Request) (schema.Args, er
 	return values, nil
 }
 
-// blame puts each problem beside its question. With no error, the form is done.
-func (page *sheet) blame(e *fault.Error) {
+// setOutcome puts each problem beside its question. With no error, the form is done.
+func (page *formPage) setOutcome(e *fault.Error) {
 	if page.Failure, page.Done = e, e == nil; e == nil {
 		return
 	}
 	for _, problem := range e.FieldErrors {
 		name, _, _ := strings.Cut(problem.Field, "[")
-		if i := slices.IndexFunc(page.Questions, func(q *question) bool { return q.Name == name }); i >= 0 {
-			page.Questions[i].Problem = control.Sentence(page.Questions[i].Label(), problem, false)
+		if q := page.question(name); q != nil {
+			q.Problem = control.Sentence(q.Label(), problem, false)
 		} else {
 			page.Failure.Message += " " + control.Sentence(name, problem, false)
 		}

@@ -24,9 +24,9 @@ func Mount(mux *http.ServeMux, invoker op.Invoker) {
 		"GET /public/{site}/{kind}/{slug}":            s.read("public.get", "site", "kind", "slug"),
 		"GET /public/{site}/{kind}/{slug}/files/{id}": s.read("public.download", "site", "kind", "slug", "id"),
 		"GET /forms/{id}":                             s.showForm,
-		"POST /forms/{id}":                            s.takeForm,
-		"/public/":                                    s.stray,
-		"/forms/":                                     s.stray,
+		"POST /forms/{id}":                            s.submitForm,
+		"/public/":                                    s.noRoute,
+		"/forms/":                                     s.noRoute,
 	} {
 		mux.HandleFunc(pattern, func(w http.ResponseWriter, r *http.Request) {
 			w.Header().Set("Access-Control-Allow-Origin", "*")
@@ -41,8 +41,8 @@ func (s site) invoke(r *http.Request, call op.Call) op.Result {
 	return s.invoker.Invoke(r.Context(), call)
 }
 
-// stray answers a browser's preflight, and whatever has no route.
-func (s site) stray(w http.ResponseWriter, r *http.Request) {
+// noRoute answers a browser's preflight, and whatever has no route.
+func (s site) noRoute(w http.ResponseWriter, r *http.Request) {
 	if r.Method == http.MethodOptions {
 		w.Header().Set("Access-Control-Allow-Methods", "GET, POST")
 		w.Header().Set("Access-Control-Allow-Headers", "Content-Type, Idempotency-Key, If-None-Match")
@@ -73,13 +73,13 @@ func (s site) read(id string, wildcards ...string) http.HandlerFunc {
 				web.Fail(w, s.invoke(r, op.Call{Refusal: err}).Err)
 			}
 		default:
-			answer(w, r, result)
+			answerCacheable(w, r, result)
 		}
 	}
 }
 
-// answer lets a cache keep the result, for as long as it is still what is published.
-func answer(w http.ResponseWriter, r *http.Request, result op.Result) {
+// answerCacheable lets a cache keep the result, for as long as it is still what is published.
+func answerCacheable(w http.ResponseWriter, r *http.Request, result op.Result) {
 	digest := sha256.Sum256(append(slices.Clip(result.Data), result.NextCursor...))
 	tag := `"` + hex.EncodeToString(digest[:12]) + `"`
 	w.Header().Set("ETag", "W/"+tag) // weak, since each body has its own request ID

@@ -50,7 +50,9 @@ var reserved = []string{
 // IsReserved reports whether only an option may have the name.
 func IsReserved(name string) bool { return slices.Contains(reserved, name) }
 
-// Commands lists the words of the command line that are no group of operations, and that no group can have.
+// Commands lists the command line's first words that are not groups of operations, and
+// that no kind or tool may take. The modules that check this cannot import the command
+// line, so a test in cmd/bureau holds the list equal to it.
 func Commands() []string {
 	return strings.Fields("backup completion doctor help mcp restore search serve trace types undo version")
 }

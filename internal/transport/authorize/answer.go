@@ -21,8 +21,8 @@ var byField = map[string]string{
 	"redirect_uris": "invalid_redirect_uri",
 }
 
-// answer writes a result's data bare, or its error as OAuth's. The endpoint says
-// what it calls bad input that has no error of its own.
+// answer writes a result's data bare, or its error as OAuth's. badInput is the
+// endpoint's error for bad input that has no more exact one.
 func answer(w http.ResponseWriter, result op.Result, badInput string) {
 	e := result.Err
 	if e == nil {

@@ -44,7 +44,7 @@ func Mount(mux *http.ServeMux, config Config) {
 	mux.HandleFunc("GET /oauth/authorize", h.authorize)
 }
 
-// anyOrigin lets a client that runs in a browser call a route that heeds no cookie.
+// anyOrigin lets a client that runs in a browser call a route that reads no cookie.
 func anyOrigin(serve http.HandlerFunc) http.HandlerFunc {
 	return func(w http.ResponseWriter, r *http.Request) {
 		w.Header().Set("Access-Control-Allow-Origin", "*")
@@ -54,8 +54,8 @@ func anyOrigin(serve http.HandlerFunc) http.HandlerFunc {
 	}
 }
 
-// invoke calls an operation with the parameters that it knows. OAuth has the
-// others, and the empty ones, passed over.
+// invoke calls an operation with the parameters that it knows. OAuth requires that
+// unknown and empty ones be ignored.
 func (h handler) invoke(w http.ResponseWriter, r *http.Request, id string, args schema.Args, text url.Values, unreadable error) op.Result {
 	input := h.Catalog.ByID(id).Input
 	maps.DeleteFunc(args, func(name string, _ json.RawMessage) bool { return input.Lookup(name) == nil })
@@ -110,7 +110,7 @@ func (h handler) revoke(w http.ResponseWriter, r *http.Request) {
 	form, err := clientForm(w, r)
 	form["revoked_token"] = []string{form.Get("token")} // no operation's field may be named token
 	result := h.invoke(w, r, "oauth.revoke", nil, form, err)
-	if result.Err != nil && result.Err.Code == fault.Forbidden { // a token that is no good is as revoked as can be
+	if result.Err != nil && result.Err.Code == fault.Forbidden { // RFC 7009 answers an invalid token as it does a revoked one
 		result = op.Result{Status: http.StatusOK, Answer: op.Answer{Data: []byte("{}")}}
 	}
 	answer(w, result, invalidRequest)

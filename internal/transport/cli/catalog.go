@@ -34,7 +34,7 @@ func (s *Session) workspaceCatalog(ctx context.Context, root *cobra.Command, arg
 	}
 	catalog, failure := invoker.CatalogOf(ctx, s.Origin())
 	if failure != nil {
-		s.unasked = failure
+		s.catalogErr = failure
 	}
 	return catalog
 }

@@ -73,6 +73,9 @@ func (p Program) Run(ctx context.Context, args []string, system System) (code in
 			code = s.report(ctx, fault.Recovered(value))
 		}
 	}()
+	if len(args) > 0 && args[0] == "--version" {
+		args = slices.Concat([]string{"version"}, args[1:])
+	}
 	root := s.root(args)
 	if catalog := s.workspaceCatalog(ctx, root, args); catalog != nil {
 		s.program.Catalog = catalog
@@ -191,8 +194,8 @@ func (s *Session) unknownCommand(menu *cobra.Command, words []string) error {
 		}
 		meant = schema.Suggest(words[0], names, 3)
 	}
-	if meant == nil && len(path) == 0 && s.unasked != nil { // it may be one of the workspace's kinds
-		return s.unasked
+	if meant == nil && len(path) == 0 && s.catalogErr != nil { // it may be one of the workspace's kinds
+		return s.catalogErr
 	}
 	if meant != nil {
 		return e.WithRemediation("Try 'bureau %s', or see '%s --help'.", strings.Join(meant, "' or 'bureau "), menu.CommandPath())

@@ -27,23 +27,31 @@ type derived struct {
 	timeout        time.Duration
 }
 
-// shortcuts are the operations that also have a command of one word.
-// Of those that share a word, the first whose flag is given counts.
-var shortcuts = []struct{ name, id, flag string }{
-	{"search", "records.search", ""},
-	{"undo", "changes.undo", "--account"},
-	{"undo", "requests.undo", ""},
-	{"trace", "requests.get", ""},
+// shortcuts are the operations that also have a command of one word. Of those
+// that share a word, the first counts that has no flags here or is given one of them.
+var shortcuts = []struct {
+	name, id string
+	flags    []string
+	// seeAlso ends the description in the command's help.
+	seeAlso string
+}{
+	{name: "search", id: "records.search"},
+	{name: "undo", id: "changes.undo", flags: []string{"--account", "--since"}},
+	{name: "undo", id: "requests.undo", seeAlso: " To reverse all that an account has done, see 'bureau changes undo', whose flags work here too."},
+	{name: "trace", id: "requests.get"},
 }
 
 func (s *Session) addShortcuts(root *cobra.Command, args []string) {
 	added := map[string]bool{}
 	for _, shortcut := range shortcuts {
-		flagged := slices.ContainsFunc(args, func(arg string) bool { return strings.HasPrefix(arg, shortcut.flag) })
-		if o := s.program.Catalog.ByID(shortcut.id); o != nil && !added[shortcut.name] && (flagged || shortcut.flag == "") {
+		applies := shortcut.flags == nil || slices.ContainsFunc(args, func(arg string) bool {
+			flag, _, _ := strings.Cut(arg, "=")
+			return slices.Contains(shortcut.flags, flag)
+		})
+		if o := s.program.Catalog.ByID(shortcut.id); o != nil && applies && !added[shortcut.name] {
 			added[shortcut.name] = true
 			command := s.derive(shortcut.name, o, mentions(args, shortcut.name))
-			command.GroupID = areaAcross
+			command.GroupID, command.Long = areaAcross, command.Long+shortcut.seeAlso
 			root.AddCommand(command)
 		}
 	}

@@ -25,7 +25,7 @@ func variable(flag *pflag.Flag) string { return "BUREAU_" + strings.ToUpper(fiel
 
 func (s *Session) globalFlags(flags *pflag.FlagSet) {
 	flags.StringVar(&s.server, "server", "", "Call the server at this `URL` instead of working on the store")
-	flags.StringVar(&s.token, "token", "", "Act with this `TOKEN`; without one, the store's user is its operator")
+	flags.StringVar(&s.token, "token", "", "Act with this `TOKEN`; without one, a command on the store acts as its operator")
 	flags.StringVar(&s.workspace, "workspace", "", "Act in the workspace with this `SLUG`")
 	flags.BoolVar(&s.json, "json", false, "Print the result or the error as JSON")
 	flags.BoolVarP(&s.quiet, "quiet", "q", false, "Print no progress and no notes")

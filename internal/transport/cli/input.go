@@ -8,6 +8,7 @@ import (
 	"io"
 	"os"
 	"path/filepath"
+	"slices"
 	"strings"
 
 	"golang.org/x/term"
@@ -61,6 +62,23 @@ func (s *Session) readFile(ctx context.Context, param, path string) ([]byte, err
 		return nil, fault.OverSize("The value of --"+flagName(param), maxValueBytes)
 	}
 	return bytes.TrimPrefix(data, []byte("\ufeff")), err // editors on Windows write this mark
+}
+
+// pipedInput returns the first argument that stands for a file on standard input,
+// whether it is positional or a flag's value, or nil.
+func (d *derived) pipedInput(positional []string) *string {
+	lists := [][]string{positional}
+	for _, field := range d.o.Input.Fields {
+		if field.IsFile() {
+			lists = append(lists, given(d.command.Flags(), field.Name))
+		}
+	}
+	for _, paths := range lists {
+		if i := slices.Index(paths, stdio); i >= 0 {
+			return &paths[i]
+		}
+	}
+	return nil
 }
 
 // spool saves standard input as a file in dir, since a tool needs to seek.

@@ -83,7 +83,7 @@ func (d *derived) showFailure(result op.Result, made *op.JobResult) error {
 			d.Notef("failed %s: %v", failure.Input, failure.Error)
 		}
 	}
-	return partial{result.Err, result.Data}
+	return partialFailure{result.Err, result.Data}
 }
 
 // printText prints a tool's text: exactly, unless a terminal would act on it.
@@ -110,7 +110,6 @@ func (d *derived) pipe(files []op.FileInfo) error {
 		return err
 	}
 	defer file.Close()
-	_ = os.Remove(file.Name()) // early, because a closed pipe ends the program at once
 	_, err = io.Copy(d.Out, file)
 	return err
 }

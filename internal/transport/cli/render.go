@@ -16,12 +16,49 @@ import (
 // terminal, or 0 for no limit.
 func render(data json.RawMessage, width int) string {
 	value := gjson.ParseBytes(data)
-	var lines []string
 	if items := value.Array(); value.IsArray() && allObjects(items) {
-		lines = table(items, summaryColumns(items), width)
-	} else {
-		lines = layout(value)
+		if names := summaryColumns(items); len(names) > 0 {
+			return joinLines(table(items, names, width))
+		}
 	}
+	return renderInFull(data)
+}
+
+// renderInFull is [render] with nothing left out of a list. The members of an item's
+// objects get columns of their own, as an aggregate's groups and values need.
+func renderInFull(data json.RawMessage) string {
+	value := gjson.ParseBytes(data)
+	items := value.Array()
+	if !value.IsArray() || !allObjects(items) {
+		return joinLines(layout(value))
+	}
+	for i, item := range items {
+		items[i] = flatten(item)
+	}
+	if slices.ContainsFunc(items, hasNested) {
+		return joinLines(layout(value))
+	}
+	return joinLines(table(items, columns(items), 0))
+}
+
+// flatten turns {"a": {"b": 1}} into {"a.b": 1}, at every depth.
+func flatten(object gjson.Result) gjson.Result {
+	var members []string
+	var add func(prefix string, object gjson.Result)
+	add = func(prefix string, object gjson.Result) {
+		for name, value := range object.ForEach {
+			if value.IsObject() {
+				add(prefix+name.Str+".", value)
+			} else {
+				members = append(members, string(gjson.AppendJSONString(nil, prefix+name.Str))+":"+value.Raw)
+			}
+		}
+	}
+	add("", object)
+	return gjson.Parse("{" + strings.Join(members, ",") + "}")
+}
+
+func joinLines(lines []string) string {
 	if len(lines) == 0 {
 		return ""
 	}

@@ -22,6 +22,11 @@ func TestRender(t *testing.T) {
 warnings  A, or B.
           C.
 `},
+		"an aggregate": {data: `[{"group":{"stage":null},"values":{"count":1},"labels":{}},{"group":{"stage":"won"},"values":{"count":20},"labels":{}}]`, want: `
+GROUP.STAGE  VALUES.COUNT
+             1
+won          20
+`},
 		"a table": {data: people, want: `
 ID     NAME      TAGS  TITLE
 con_1  山田太郎  a, b  Head of everything there is

@@ -5,8 +5,10 @@ import (
 	"encoding/json"
 	"io"
 	"os"
+	"os/signal"
 	"path/filepath"
 	"slices"
+	"syscall"
 
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
@@ -18,6 +20,12 @@ func (d *derived) run(ctx context.Context, positional []string) error {
 	if d.output == stdio && d.json {
 		return misuse(d.command, "--json and -o - cannot share standard output.")
 	}
+	// A reader that leaves early, such as head, would end the program before it had
+	// removed its temporary folders. With this, the write fails instead.
+	closedPipe := make(chan os.Signal, 1)
+	signal.Notify(closedPipe, syscall.SIGPIPE)
+	defer signal.Stop(closedPipe)
+
 	invoker, err := d.Invoker()
 	if err != nil {
 		return err
@@ -37,6 +45,7 @@ func (d *derived) run(ctx context.Context, positional []string) error {
 		var a arguments
 		a, call.Refusal = d.arguments(ctx, positional)
 		a.into(&call)
+		d.fieldsChosen = d.o.Paged && a.has("fields")
 	}
 	if d.o.Output == nil {
 		return d.runStream(ctx, invoker, call)
@@ -106,14 +115,14 @@ func (d *derived) runStream(ctx context.Context, invoker op.Invoker, call op.Cal
 
 func (d *derived) runJob(ctx context.Context, invoker op.Invoker, call op.Call, positional []string) (err error) {
 	to := localfile.Destination{Path: d.output, Force: d.force}
-	if reads := slices.Index(positional, stdio); reads >= 0 || d.output == stdio {
+	if piped := d.pipedInput(positional); piped != nil || d.output == stdio {
 		scratch, err := os.MkdirTemp("", "bureau-")
 		if err != nil {
 			return err
 		}
 		defer os.RemoveAll(scratch)
-		if reads >= 0 {
-			if positional[reads], err = d.spool(ctx, scratch); err != nil {
+		if piped != nil {
+			if *piped, err = d.spool(ctx, scratch); err != nil {
 				return err
 			}
 		}

@@ -9,6 +9,7 @@ import (
 	"io"
 	"os"
 	"strings"
+	"syscall"
 
 	"golang.org/x/term"
 
@@ -26,18 +27,20 @@ type Session struct {
 	server, token, workspace string
 	json, quiet              bool
 
+	// fieldsChosen means that the user has named the fields to show, so a list leaves none out.
+	fieldsChosen bool
 	// parsed is set once the flags have been read without a mistake.
 	parsed bool
 	// unknown names the flags that were declared only because they were given.
 	unknown []string
-	// unasked is why the workspace could not be asked for its own commands.
-	unasked *fault.Error
+	// catalogErr is why the commands of the workspace's own kinds could not be fetched.
+	catalogErr *fault.Error
 }
 
 // Server returns the URL given with --server, or "".
 func (s *Session) Server() string { return s.server }
 
-// Invoker returns the way to the server, if one is named, or else to the store.
+// Invoker returns the Invoker of the server, if one is named, or else of the store.
 func (s *Session) Invoker() (op.Invoker, error) {
 	if s.server != "" {
 		return remote.New(s.baseURL(), s.program.Catalog), nil
@@ -75,14 +78,18 @@ func (s *Session) print(result op.Result) error {
 	if s.json {
 		return s.printJSON(result)
 	}
-	_, err := io.WriteString(s.Out, render(result.Data, width(s.Out)))
+	text := render(result.Data, width(s.Out))
+	if s.fieldsChosen {
+		text = renderInFull(result.Data)
+	}
+	_, err := io.WriteString(s.Out, text)
 	if result.Total != nil {
 		s.Notef("%d in all.", *result.Total)
 	} else if string(result.Data) == "[]" {
 		s.Notef("Nothing was found.")
 	}
 	if result.NextCursor != "" {
-		s.Notef("There are more: add --cursor %s", result.NextCursor)
+		s.Notef("For the next page, add --cursor %s", result.NextCursor)
 	}
 	s.noteOutcome(result)
 	return err
@@ -105,23 +112,30 @@ func (s *Session) noteOutcome(result op.Result) {
 	}
 }
 
-// A partial is the failure of a job that has something to show all the same.
-type partial struct {
+// A partialFailure is the error of a job that has something to show all the same.
+type partialFailure struct {
 	error
 	job json.RawMessage
 }
 
-func (p partial) Unwrap() error { return p.error }
+func (p partialFailure) Unwrap() error { return p.error }
+
+// exitClosedPipe is what a shell reports of a program whose reader has left.
+const exitClosedPipe = 128 + 13
 
 // report is the one place where a run's outcome is shown and becomes an exit code.
 func (s *Session) report(ctx context.Context, err error) int {
 	if err == nil {
 		return 0
 	}
+	_, classified := errors.AsType[*fault.Error](err)
+	if !classified && errors.Is(err, syscall.EPIPE) {
+		return exitClosedPipe
+	}
 	e := fault.From(err)
-	if _, classified := errors.AsType[*fault.Error](err); !classified && e.Code == fault.InternalError {
+	if !classified && e.Code == fault.InternalError {
 		e.Message = strings.TrimSuffix(err.Error(), ".") + "."
-		e.Remediation = "Mend what the message names, and run the command again."
+		e.Remediation = "Fix what the message names, and run the command again."
 	}
 	if errors.Is(ctx.Err(), context.Canceled) && e.Code != fault.Cancelled {
 		// Whatever else broke, it broke because of the interrupt.
@@ -135,7 +149,7 @@ func (s *Session) report(ctx context.Context, err error) int {
 	}
 	switch {
 	case s.json:
-		outcome, _ := errors.AsType[partial](err)
+		outcome, _ := errors.AsType[partialFailure](err)
 		_ = json.NewEncoder(s.Out).Encode(struct { // there is nowhere left to report to
 			OK    bool            `json:"ok"`
 			Error *fault.Error    `json:"error"`

@@ -69,7 +69,7 @@ func calls(o *op.Operation) string {
 	return code(names)
 }
 
-var standing = map[op.Access]string{op.Public: "no credential", op.Personal: "a session", op.Admins: "an admin", op.Operators: "an operator"}
+var callerByAccess = map[op.Access]string{op.Public: "no credential", op.Personal: "a session", op.Admins: "an admin", op.Operators: "an operator"}
 
 // needs says what a call of the operation takes, besides its input.
 func needs(o *op.Operation) string {
@@ -79,7 +79,7 @@ func needs(o *op.Operation) string {
 			parts = append(parts, part)
 		}
 	}
-	add(o.Access != op.Members, standing[o.Access])
+	add(o.Access != op.Members, callerByAccess[o.Access])
 	add(o.Scope != "" && o.OrScope == "", fmt.Sprintf("`%s`", o.Scope))
 	add(o.OrScope != "", fmt.Sprintf("`%s` or `%s`", o.Scope, o.OrScope))
 	if o.Tool != nil {

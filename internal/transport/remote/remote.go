@@ -93,9 +93,9 @@ func (v *Invoker) Invoke(ctx context.Context, call op.Call) (result op.Result) {
 			}
 		}
 	}()
-	o, refusal := v.vet(ctx, &call)
+	o, refusal := v.resolve(ctx, &call)
 	if refusal != nil {
-		// As in the pipeline, a stranger is told only that they are one.
+		// As in the pipeline, a caller with no valid credential is told nothing else.
 		return op.Result{Err: cmp.Or(v.Authenticate(ctx, call.Origin), fault.From(refusal))}
 	}
 	if call.Local != nil && o.Runs() {
@@ -104,8 +104,8 @@ func (v *Invoker) Invoke(ctx context.Context, call op.Call) (result op.Result) {
 	return invoke(ctx, v.client(call.Origin), request(o, call))
 }
 
-// vet finds a call's operation, or says why the call must not be sent.
-func (v *Invoker) vet(ctx context.Context, call *op.Call) (*op.Operation, error) {
+// resolve finds a call's operation, or says why the call must not be sent.
+func (v *Invoker) resolve(ctx context.Context, call *op.Call) (*op.Operation, error) {
 	catalog := v.catalog
 	if catalog.ByID(call.Operation) == nil && catalog.ByName(call.Name) == nil && (call.Operation != "" || call.Refusal == nil) {
 		var failure *fault.Error

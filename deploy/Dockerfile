@@ -1,4 +1,4 @@
-# Bureau with every engine. Build it from the repository's root:
+# Bureau with every engine but whisper.cpp, which Debian 12 lacks. Build it from the repository's root:
 #
 #   docker build -f deploy/Dockerfile -t bureau .
 
@@ -15,7 +15,7 @@ FROM debian:bookworm-slim
 RUN apt-get update \
     && apt-get install -y --no-install-recommends \
         ca-certificates tini \
-        libvips-tools qpdf poppler-utils ghostscript tesseract-ocr tesseract-ocr-eng ffmpeg pandoc \
+        libvips-tools qpdf poppler-utils ghostscript tesseract-ocr tesseract-ocr-eng ffmpeg pandoc weasyprint \
         libreoffice-writer libreoffice-calc libreoffice-impress fonts-dejavu-core fonts-noto-cjk \
     && rm -rf /var/lib/apt/lists/* \
     && useradd --uid 10001 --user-group --home-dir /data --no-create-home bureau \

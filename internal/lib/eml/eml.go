@@ -45,6 +45,9 @@ func (a Address) String() string {
 	if a.Name == "" || a.Email == "" {
 		return a.Name + a.Email
 	}
+	if strings.ContainsAny(a.Name, ",;") { // which would read as two addresses in a list
+		return `"` + a.Name + `" <` + a.Email + ">"
+	}
 	return a.Name + " <" + a.Email + ">"
 }
 
@@ -104,8 +107,9 @@ func Read(r io.Reader) (*Message, error) {
 	}
 	m := new(Message)
 	if data = bytes.TrimLeft(data, "\ufeff\r\n"); bytes.HasPrefix(data, []byte("From ")) {
-		if regexp.MustCompile(`\n\r?\nFrom \S+ +\w{3} \w{3} `).Match(data) {
-			m.warnf("The file is a mailbox with several mails, and only the first was read as one.")
+		if second := regexp.MustCompile(`\n\r?\nFrom \S+ +\w{3} \w{3} `).FindIndex(data); second != nil {
+			m.warnf("The file is a mailbox with several mails, and only the first was read.")
+			data = data[:second[0]+1]
 		}
 		_, data, _ = bytes.Cut(data, []byte("\n"))
 	}

@@ -53,7 +53,7 @@ func TestRead(t *testing.T) {
 			t.Fatal(err)
 		}
 		got := fmt.Sprintf("%v|%v|%s|%v|%s|%v|%s|%s|%v", m.From, m.To, m.Subject, m.Date.UTC(), m.MessageID, m.References, m.Text, m.HTML, m.Warnings)
-		want := "[Åse Nør <ase@example.com>]|[Ruiz, Ana <ana@example.com> bo@example.com]|請求書|2027-03-02 08:30:00 +0000 UTC|2@example.com|" +
+		want := "[Åse Nør <ase@example.com>]|[\"Ruiz, Ana\" <ana@example.com> bo@example.com]|請求書|2027-03-02 08:30:00 +0000 UTC|2@example.com|" +
 			"[0@example.com 1@example.com]|It comes to € 5.|<p>It comes to &euro; 5.</p>|[]"
 		if got != want {
 			t.Errorf("got  %s\nwant %s", got, want)
@@ -89,6 +89,21 @@ func TestPlainText(t *testing.T) {
 		hello</p><div><div>Pay <a href="https://example.com/p">here</a></div></div><table><tr><td>Tea<td>5<tr><td>Milk<td>2</table>`)
 	if want := "Dear Ana, hello\n\nPay here (https://example.com/p)\nTea\t5\nMilk\t2"; got != want {
 		t.Errorf("got %q", got)
+	}
+}
+
+func TestPlainTextNumbersListsAndSkipsWhatIsHidden(t *testing.T) {
+	got := PlainText(`<div style="color:red; DISPLAY: none">Preview</div><ol start=3> <li>Tea<ul><li>green</ul> <li>Milk</ol>`)
+	if want := "3. Tea\n- green\n4. Milk"; got != want {
+		t.Errorf("got %q", got)
+	}
+}
+
+func TestOnlyTheFirstMailOfAMailbox(t *testing.T) {
+	const head = "From a@example.com Mon May  5 10:00:00 2025\nFrom: \"Ruiz, Ana\" <a@example.com>\nSubject: Hi\n\n"
+	m, err := Read(strings.NewReader(head + "first\n\n" + head + "second\n"))
+	if err != nil || m.Text != "first" || len(m.Warnings) != 1 || fmt.Sprint(m.From) != `["Ruiz, Ana" <a@example.com>]` {
+		t.Errorf("got %+v, %v", m, err)
 	}
 }
 

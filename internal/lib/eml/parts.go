@@ -22,7 +22,7 @@ type body struct {
 }
 
 // walk reads a part, which came with the given complaint about its encoding.
-func (m *Message) walk(part *message.Entity, complaint error, depth int) (body, error) {
+func (m *Message) walk(part *message.Entity, readErr error, depth int) (body, error) {
 	if m.parts++; m.parts > MaxParts || depth > maxDepth {
 		return body{}, ErrTooLarge
 	}
@@ -43,7 +43,7 @@ func (m *Message) walk(part *message.Entity, complaint error, depth int) (body, 
 			Name: cmp.Or(name, "attachment-"+strconv.Itoa(len(m.Attachments)+1)+extension(kind, content)), MIME: clean(kind), Content: content,
 			Inline: disposition != "attachment" && part.Header.Has("Content-Id"),
 		}
-		if err != nil || message.IsUnknownEncoding(complaint) {
+		if err != nil || message.IsUnknownEncoding(readErr) {
 			m.warnf("The attachment '%s' is damaged or cut short, and was left out.", a.Name)
 		} else {
 			m.Attachments = append(m.Attachments, a)
@@ -54,7 +54,7 @@ func (m *Message) walk(part *message.Entity, complaint error, depth int) (body, 
 		m.warnf("The text is damaged or cut short.")
 	}
 	text, known := decode(string(content), params["charset"])
-	if !known || message.IsUnknownEncoding(complaint) {
+	if !known || message.IsUnknownEncoding(readErr) {
 		m.warnf("The text is in an unknown encoding, so some letters may be wrong.")
 	}
 	if kind == "text/html" {
@@ -69,14 +69,14 @@ func (m *Message) walk(part *message.Entity, complaint error, depth int) (body, 
 // walkParts joins the texts of parts, or takes the best of alternatives.
 func (m *Message) walkParts(parts message.MultipartReader, alternatives bool, depth int) (whole body, _ error) {
 	for {
-		part, complaint := parts.NextPart()
+		part, readErr := parts.NextPart()
 		if part == nil {
-			if complaint != io.EOF { //nolint:errorlint // an EOF that is wrapped came too soon
+			if readErr != io.EOF { //nolint:errorlint // an EOF that is wrapped came too soon
 				m.warnf("The mail is damaged or cut short, so its last parts may be missing.")
 			}
 			return whole, nil
 		}
-		next, err := m.walk(part, complaint, depth+1)
+		next, err := m.walk(part, readErr, depth+1)
 		switch {
 		case err != nil:
 			return whole, err

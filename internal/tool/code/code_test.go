@@ -1,10 +1,17 @@
 package code
 
 import (
+	"image"
+	"image/color"
 	"os/exec"
 	"path/filepath"
+	"slices"
 	"strings"
 	"testing"
+
+	"github.com/boombuler/barcode"
+	"github.com/boombuler/barcode/aztec"
+	"github.com/kovidgoyal/imaging"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/test/testenv"
@@ -52,5 +59,59 @@ func TestReadFromATiltedPhoto(t *testing.T) {
 	}
 	if got := scanned(t, photo); got != "tilted" {
 		t.Errorf("read %q", got)
+	}
+}
+
+func TestEveryCodeOnAPage(t *testing.T) {
+	page := imaging.New(2400, 2800, color.White)
+	paste := func(picture image.Image, err error) func(x, y int) {
+		if err != nil {
+			t.Fatal(err)
+		}
+		return func(x, y int) { page = imaging.Paste(page, picture, image.Pt(x, y)) }
+	}
+	paste(imaging.Open(made(t, "data_matrix", "corner")))(1800, 60)
+	for i, text := range []string{"left", "middle", "right"} {
+		paste(imaging.Open(made(t, "code128", text)))(100+800*i, 900)
+	}
+	ticket, err := aztec.Encode([]byte("ticket"), 33, 0)
+	if err != nil {
+		t.Fatal(err)
+	}
+	paste(barcode.Scale(ticket, 300, 300))(150, 2300)
+	path := filepath.Join(t.TempDir(), "page.png")
+	if err := imaging.Save(page, path); err != nil {
+		t.Fatal(err)
+	}
+	if got := slices.Sorted(strings.FieldsSeq(scanned(t, path))); strings.Join(got, " ") != "corner left middle right ticket" {
+		t.Errorf("read %q", got)
+	}
+}
+
+func TestLightOnDark(t *testing.T) {
+	path := made(t, "qr", "dark mode")
+	picture, err := imaging.Open(path)
+	if err == nil {
+		err = imaging.Save(imaging.Invert(picture), path)
+	}
+	if got := scanned(t, path); err != nil || got != "dark mode" {
+		t.Errorf("read %q, %v", got, err)
+	}
+}
+
+func TestOneLineOfPixelsIsNoBarcode(t *testing.T) {
+	bars, err := imaging.Open(made(t, "ean13", "4006381333931"))
+	if err != nil {
+		t.Fatal(err)
+	}
+	size := bars.Bounds().Size()
+	line := imaging.PasteCenter(imaging.New(size.X, size.Y, color.White), imaging.CropCenter(bars, size.X, 4))
+	if codes := codesIn(line, 0); codes != nil {
+		t.Errorf("a line reads as %v", codes)
+	}
+	for turns, turned := range []image.Image{bars, imaging.Rotate90(bars), imaging.Rotate180(bars), imaging.Rotate270(bars), imaging.Rotate(bars, 10, color.White)} {
+		if codes := codesIn(turned, 0); len(codes) != 1 {
+			t.Errorf("turn %d reads as %v", turns, codes)
+		}
 	}
 }

@@ -53,7 +53,11 @@ func read(ctx context.Context, r *tool.Run, file op.File) (Found, error) {
 	scan := func(page int, picture op.File) error {
 		decoded, err := pictures.Still(ctx, r, picture)
 		if err == nil {
-			found.Codes = append(found.Codes, codesIn(decoded, page)...)
+			codes := codesIn(decoded, page)
+			if codes == nil && page == 0 { // light on dark, as a screen may show it
+				codes = codesIn(imaging.Invert(decoded), page)
+			}
+			found.Codes = append(found.Codes, codes...)
 		}
 		return err
 	}
@@ -68,7 +72,9 @@ func read(ctx context.Context, r *tool.Run, file op.File) (Found, error) {
 	for _, code := range found.Codes {
 		texts = append(texts, code.Text)
 	}
-	r.AddText(strings.Join(texts, "\n"))
+	if texts != nil {
+		r.AddText(strings.Join(texts, "\n"))
+	}
 	return found, err
 }
 
@@ -105,17 +111,52 @@ func decode(picture image.Image) (results []*gozxing.Result) {
 	results, _ = qrcode.NewQRCodeMultiReader().DecodeMultiple(whole, hints)
 	try := func(part *gozxing.BinaryBitmap, readers ...gozxing.Reader) {
 		for _, reader := range readers {
-			if result, err := reader.Decode(part, hints); err == nil {
+			if result, err := reader.Decode(part, hints); err == nil && confirmed(part, reader, hints, result) {
 				results = append(results, result)
 			}
 		}
 	}
 	linear := []gozxing.Reader{oned.NewMultiFormatUPCEANReader(hints), oned.NewCode128Reader(), oned.NewCode39Reader()}
-	try(whole, append(linear, datamatrix.NewDataMatrixReader(), aztec.NewAztecReader())...)
+	all := append([]gozxing.Reader{datamatrix.NewDataMatrixReader(), aztec.NewAztecReader()}, linear...)
+	try(whole, all...)
+	// Data Matrix and Aztec are looked for only in the middle of a picture, so each patch becomes one.
+	if dark, err := whole.GetBlackMatrix(); err == nil {
+		for _, box := range patches(dark) {
+			if part, err := whole.Crop(box.Min.X, box.Min.Y, box.Dx(), box.Dy()); err == nil {
+				try(part, all...)
+			}
+		}
+	}
 	for band := range bands {
 		if part, err := whole.Crop(0, band*whole.GetHeight()/bands, whole.GetWidth(), whole.GetHeight()/bands); err == nil && part.GetHeight() > 0 {
 			try(part, linear...)
 		}
 	}
 	return results
+}
+
+// confirmed reports whether a barcode reads the same along a second line. One line through
+// ordinary text can pass for a barcode, check digit and all.
+func confirmed(part *gozxing.BinaryBitmap, reader gozxing.Reader, hints map[gozxing.DecodeHintType]any, result *gozxing.Result) bool {
+	if format := result.GetBarcodeFormat(); format == gozxing.BarcodeFormat_DATA_MATRIX || format == gozxing.BarcodeFormat_AZTEC {
+		return true
+	}
+	ends := result.GetResultPoints()
+	line := image.Rect(int(ends[0].GetX()), int(ends[0].GetY()), int(ends[1].GetX()), int(ends[1].GetY()))
+	distance, whole := max(3, (line.Dx()+line.Dy())/40), image.Rect(0, 0, part.GetWidth(), part.GetHeight())
+	return slices.ContainsFunc([]int{distance, -distance}, func(offset int) bool {
+		strip := image.Rect(0, line.Min.Y+offset, whole.Dx(), line.Min.Y+offset+1)
+		if line.Dy() > line.Dx() {
+			strip = image.Rect(line.Min.X+offset, 0, line.Min.X+offset+1, whole.Dy())
+		}
+		if !strip.In(whole) {
+			return false
+		}
+		second, err := part.Crop(strip.Min.X, strip.Min.Y, strip.Dx(), strip.Dy())
+		if err != nil {
+			return false
+		}
+		again, err := reader.Decode(second, hints)
+		return err == nil && again.GetText() == result.GetText()
+	})
 }

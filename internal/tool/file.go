@@ -1,7 +1,9 @@
 package tool
 
 import (
+	"bufio"
 	"errors"
+	"fmt"
 	"io"
 	"os"
 	"path"
@@ -68,4 +70,27 @@ func copyFile(from, to string) error {
 	}
 	_, err = io.Copy(dst, src)
 	return errors.Join(err, dst.Close())
+}
+
+// Numbered returns the nth of some numbers, with the leading zeros that make names sort.
+func Numbered(n, of int) string { return fmt.Sprintf("%0*d", len(strconv.Itoa(of)), n) }
+
+// Head returns the first n bytes of a file, or all of a shorter one.
+func Head(path string, n int64) ([]byte, error) {
+	f, err := os.Open(path)
+	if err != nil {
+		return nil, err
+	}
+	defer f.Close()
+	return io.ReadAll(io.LimitReader(f, n))
+}
+
+// WriteFile creates a file, and has write fill it through a buffer.
+func WriteFile(path string, write func(io.Writer) error) error {
+	f, err := os.Create(path)
+	if err != nil {
+		return err
+	}
+	buffered := bufio.NewWriterSize(f, 64<<10)
+	return errors.Join(write(buffered), buffered.Flush(), f.Close())
 }

@@ -1,9 +1,7 @@
 package tool
 
 import (
-	"fmt"
 	"path"
-	"strconv"
 	"strings"
 )
 
@@ -23,6 +21,6 @@ func Rename(pattern, name string, n, of int) string {
 	if cut := len(pattern) - len(ext); cut > 0 && strings.EqualFold(pattern[cut:], ext) {
 		pattern = pattern[:cut]
 	}
-	number := fmt.Sprintf("%0*d", len(strconv.Itoa(of)), n)
-	return folder + strings.NewReplacer("{name}", stem, "{n}", number, "/", "-", `\`, "-").Replace(pattern) + ext
+
+	return folder + strings.NewReplacer("{name}", stem, "{n}", Numbered(n, of), "/", "-", `\`, "-").Replace(pattern) + ext
 }

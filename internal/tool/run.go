@@ -93,11 +93,11 @@ func (r *Run) AddOwnText(text string) {
 	r.add(Report{Texts: []Text{{Input: r.ref, Body: text, Own: true}}})
 }
 
-// Aside returns a run whose outputs, text and warnings do not join this one's, for a
+// Subrun returns a run whose outputs, text and warnings do not join this one's, for a
 // step that is another tool's work. Its outputs are scratch files.
-func (r *Run) Aside() *Run { return &Run{host: r.host, serial: r.serial, progress: r.Progress} }
+func (r *Run) Subrun() *Run { return &Run{host: r.host, serial: r.serial, progress: r.Progress} }
 
-// PathOf returns where an output of a run made by [Run.Aside] can be read.
+// PathOf returns where an output of a run made by [Run.Subrun] can be read.
 func (r *Run) PathOf(o Output) string { return filepath.Join(r.host.Scratch, o.File) }
 
 // Warnf adds a sentence to the result's warnings. Within [Each] the input's name
@@ -110,8 +110,8 @@ func (r *Run) Warnf(format string, args ...any) {
 	r.add(Report{Warnings: []string{warning}})
 }
 
-// Relay adds a warning of a run made by [Run.Aside], as it is.
-func (r *Run) Relay(warning string) { r.add(Report{Warnings: []string{warning}}) }
+// AddWarning adds a warning of a run made by [Run.Subrun], as it is.
+func (r *Run) AddWarning(warning string) { r.add(Report{Warnings: []string{warning}}) }
 
 // Progress says how much of the run is done, from 0 to 1. Within [Each] it is
 // about the one input. It is cheap to call often, and values that are out of

@@ -23,7 +23,7 @@ type filler struct {
 func (f *filler) fill(within *etree.Element, s *scope) error {
 	slots := descendants(within, placeholderTag)
 	// A placeholder that was part of a repeat has been taken out of the element.
-	present := func(slot *etree.Element) bool { return slices.Contains(lineage(slot), within) }
+	present := func(slot *etree.Element) bool { return slices.Contains(withAncestors(slot), within) }
 	for i, slot := range slots {
 		if strings.IndexAny(slot.Text(), "#^/") == 0 && present(slot) {
 			if err := f.section(slot, slots[i+1:], s); err != nil {
@@ -33,7 +33,7 @@ func (f *filler) fill(within *etree.Element, s *scope) error {
 	}
 	for _, slot := range slots {
 		if found := s.find(slot.Text()); found.list != "" && present(slot) {
-			around := lineage(slot)
+			around := withAncestors(slot)
 			around = around[:slices.Index(around, within)]
 			at := slices.IndexFunc(around, func(e *etree.Element) bool { return e.Tag == "tr" })
 			if at < 0 {
@@ -61,7 +61,7 @@ func (f *filler) value(slot *etree.Element, s *scope) error {
 	found := s.find(slot.Text())
 	text, err := display(slot.Text(), found.value)
 	if !found.ok {
-		if f.lack(slot.Text()); f.keepMissing {
+		if f.noteMissing(slot.Text()); f.keepMissing {
 			text = "{{ " + slot.Text() + " }}"
 		}
 	}
@@ -69,7 +69,7 @@ func (f *filler) value(slot *etree.Element, s *scope) error {
 	return err
 }
 
-func (f *filler) lack(name string) {
+func (f *filler) noteMissing(name string) {
 	if !slices.Contains(f.missing, name) {
 		f.missing = append(f.missing, name)
 	}
@@ -100,7 +100,7 @@ func (f *filler) section(open *etree.Element, following []*etree.Element, s *sco
 	if found.list != "" {
 		return mistakef("has {{%s%s}}, which must be within {{#%s}}", mark, name, found.list)
 	} else if !found.ok && mark == "#" {
-		f.lack(name)
+		f.noteMissing(name)
 	}
 	items, isList := found.value.([]any)
 	switch empty := isEmpty(found.value); {
@@ -117,7 +117,7 @@ func (f *filler) section(open *etree.Element, following []*etree.Element, s *sco
 // cut removes a section's two marks, and returns the runs, paragraphs or rows that it
 // encloses. Marks in different cells of one row enclose that row.
 func cut(open, end *etree.Element, name string) ([]*etree.Element, error) {
-	first, last := lineage(open), lineage(end)
+	first, last := withAncestors(open), withAncestors(end)
 	at := slices.IndexFunc(first, func(e *etree.Element) bool { return slices.Contains(last, e) })
 	if at < 1 {
 		return nil, mistakef("has {{/%s}} within another section than its beginning", name)
@@ -180,8 +180,8 @@ func (f *filler) repeat(pattern []*etree.Element, name string, items []any, s *s
 	return nil
 }
 
-// lineage returns an element and all that are around it, innermost first.
-func lineage(e *etree.Element) (line []*etree.Element) {
+// withAncestors returns an element and all that are around it, innermost first.
+func withAncestors(e *etree.Element) (line []*etree.Element) {
 	for ; e != nil; e = e.Parent() {
 		line = append(line, e)
 	}

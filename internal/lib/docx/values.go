@@ -22,10 +22,10 @@ func (v Values) With(object json.RawMessage) (Values, error) {
 	err := decoder.Decode(&more)
 	all, replaced := map[string]any{}, map[string]bool{}
 	for name, value := range more {
-		all[name], replaced[loose(name)] = value, true
+		all[name], replaced[normalize(name)] = value, true
 	}
 	for name, value := range v.object {
-		if !replaced[loose(name)] {
+		if !replaced[normalize(name)] {
 			all[name] = value
 		}
 	}
@@ -73,8 +73,8 @@ type scope struct {
 	number int
 }
 
-// A finding is what a path leads to.
-type finding struct {
+// A lookup is what a path leads to.
+type lookup struct {
 	value any
 	ok    bool
 	// list is set if the path goes through a list: it is that list's path, and value the list.
@@ -83,17 +83,17 @@ type finding struct {
 
 // find looks for a path in each scope from the inside out. Within a repeat of "items",
 // both "price" and "items.price" are the item's, "." is the item, and "items.@number" its place.
-func (s *scope) find(path string) finding {
+func (s *scope) find(path string) lookup {
 	for ; s != nil; s = s.outer {
 		rest, named := path, false
-		if steps, own := strings.Split(path, "."), strings.Count(s.name, ".")+1; s.name != "" && len(steps) >= own && loose(strings.Join(steps[:own], ".")) == loose(s.name) {
+		if steps, own := strings.Split(path, "."), strings.Count(s.name, ".")+1; s.name != "" && len(steps) >= own && normalize(strings.Join(steps[:own], ".")) == normalize(s.name) {
 			rest, named = strings.Join(steps[own:], "."), true
 		}
 		switch {
 		case s.outer != nil && rest == "@number":
-			return finding{value: json.Number(strconv.Itoa(s.number)), ok: true}
+			return lookup{value: json.Number(strconv.Itoa(s.number)), ok: true}
 		case s.outer != nil && (rest == "." || rest == ""):
-			return finding{value: s.item, ok: true}
+			return lookup{value: s.item, ok: true}
 		}
 		if found := follow(s.item, rest); found.ok || named {
 			if found.list != "" {
@@ -102,21 +102,21 @@ func (s *scope) find(path string) finding {
 			return found
 		}
 	}
-	return finding{}
+	return lookup{}
 }
 
-func follow(value any, path string) finding {
+func follow(value any, path string) lookup {
 	if member, ok := memberOf(value, path, false); ok { // a column may have a dot in its name
-		return finding{value: member, ok: true}
+		return lookup{value: member, ok: true}
 	}
 	steps := strings.Split(path, ".")
 	for i, step := range steps {
 		if list, isList := value.([]any); isList && i > 0 {
 			n, err := strconv.Atoi(step)
 			if err != nil {
-				return finding{list, true, strings.Join(steps[:i], ".")}
+				return lookup{list, true, strings.Join(steps[:i], ".")}
 			} else if n < 0 || n >= len(list) {
-				return finding{}
+				return lookup{}
 			}
 			value = list[n]
 			continue
@@ -126,29 +126,29 @@ func follow(value any, path string) finding {
 			ok = true // a record that refers to no company has a blank company.name
 		}
 		if !ok || member == nil {
-			return finding{ok: ok}
+			return lookup{ok: ok}
 		}
 		value = member
 	}
-	return finding{value: value, ok: true}
+	return lookup{value: value, ok: true}
 }
 
 // memberOf returns the member with a name, or loosely else one that differs only in
 // case, spaces and punctuation: the column "First Name" is also first_name.
 func memberOf(value any, name string, loosely bool) (any, bool) {
 	object, _ := value.(map[string]any)
-	if member, ok := object[name]; ok || !loosely || loose(name) == "" {
+	if member, ok := object[name]; ok || !loosely || normalize(name) == "" {
 		return member, ok
 	}
 	for _, key := range slices.Sorted(maps.Keys(object)) {
-		if loose(key) == loose(name) {
+		if normalize(key) == normalize(name) {
 			return object[key], true
 		}
 	}
 	return nil, false
 }
 
-func loose(name string) string {
+func normalize(name string) string {
 	return strings.Map(func(r rune) rune {
 		if unicode.IsSpace(r) || r == '_' || r == '-' {
 			return -1

@@ -5,7 +5,6 @@ import (
 	"io/fs"
 	"os"
 	"path/filepath"
-	"regexp"
 	"slices"
 	"strings"
 	"sync"
@@ -102,25 +101,44 @@ func (i installed) load() (face *font.Face) {
 	return face
 }
 
-// machineFonts lists the machine's fonts, the plain sans-serif ones first. It reads only their tables of characters.
+// machineFonts lists the machine's fonts in the order of [FontFiles]. It reads only their tables of characters.
 var machineFonts = sync.OnceValue(func() (all []installed) {
+	for _, path := range FontFiles(false) {
+		withLoader(path, func(loader *opentype.Loader) {
+			raw, _ := loader.RawTable(opentype.MustNewTag("cmap")) // without one, the next steps fail
+			table, _, _ := tables.ParseCmap(raw)
+			if characters, _, err := font.ProcessCmap(table, tables.FPNone); err == nil {
+				all = append(all, installed{path, characters})
+			}
+		})
+	}
+	return all
+})
+
+// FontFiles lists the machine's font files, the plain sans-serif ones of a weight first.
+func FontFiles(bold bool) (paths []string) {
 	for _, folder := range []string{"/usr/share/fonts", "/usr/local/share/fonts", "/System/Library/Fonts", "/Library/Fonts", `C:\Windows\Fonts`} {
 		_ = filepath.WalkDir(folder, func(path string, _ fs.DirEntry, _ error) error { // a folder that is not there has no fonts
 			if slices.Contains([]string{".ttf", ".otf", ".ttc"}, strings.ToLower(filepath.Ext(path))) {
-				withLoader(path, func(loader *opentype.Loader) {
-					raw, _ := loader.RawTable(opentype.MustNewTag("cmap")) // without one, the next steps fail
-					table, _, _ := tables.ParseCmap(raw)
-					if characters, _, err := font.ProcessCmap(table, tables.FPNone); err == nil {
-						all = append(all, installed{path, characters})
-					}
-				})
+				paths = append(paths, path)
 			}
 			return nil
 		})
 	}
-	unusual := regexp.MustCompile(`(?i)bold|italic|oblique|serif|mono|light|condensed`)
-	slices.SortStableFunc(all, func(a, b installed) int {
-		return len(unusual.FindAllString(a.path, -1)) - len(unusual.FindAllString(b.path, -1))
-	})
-	return all
-})
+	sortByStyle(paths, bold)
+	return paths
+}
+
+// sortByStyle goes by the files' names, since opening them all is slow.
+func sortByStyle(paths []string, bold bool) {
+	penalty := func(path string) (n int) {
+		name := strings.ToLower(filepath.Base(path))
+		for _, style := range []string{"bold", "italic", "oblique", "serif", "mono", "light", "thin", "black", "medium", "condensed"} {
+			if strings.Contains(name, style) != (bold && style == "bold") {
+				n++
+			}
+		}
+		return n
+	}
+	slices.SortStableFunc(paths, func(a, b string) int { return penalty(a) - penalty(b) })
+}

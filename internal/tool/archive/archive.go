@@ -6,12 +6,14 @@
 package archive
 
 import (
+	"cmp"
 	"path"
 	"slices"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/tool"
 )
 
 // Tools lists the archive tools.
@@ -19,10 +21,10 @@ func Tools() []*op.Operation { return []*op.Operation{listTool(), extractTool(),
 
 // Archives holds the parameters of the tools that read archives.
 type Archives struct {
-	Input    []op.File `json:"input" is:"required,max=1000" doc:"The archives: zip, 7z, rar or tar; or a tar or single file compressed with gzip, bzip2, xz, zstd or lzip."`
-	Include  []string  `json:"include" is:"max=100,itemmax=1000" doc:"Take only entries that match one of these: a path, a folder or a pattern such as *.pdf."`
-	Encoding string    `json:"encoding" is:"max=40" doc:"The encoding of names that are not UTF-8, such as shift_jis, cp866 or gbk. By default cp437."`
-	Password string    `json:"password" is:"secret,max=1000" doc:"The password of a zip, 7z or rar archive."`
+	Input    []op.File      `json:"input" is:"required,max=1000" doc:"The archives: zip, 7z, rar or tar; or a tar or single file compressed with gzip, bzip2, xz, zstd or lzip."`
+	Include  []string       `json:"include" is:"max=100,itemmax=1000" doc:"Take only entries that match one of these: a path, a folder or a pattern such as *.pdf."`
+	Encoding string         `json:"encoding" is:"max=40" doc:"The encoding of names that are not UTF-8, such as shift_jis, cp866 or gbk. By default cp437."`
+	Password *tool.Password `json:"password" is:"secret,max=1000" doc:"The password of a zip, 7z or rar archive."`
 }
 
 // Validate implements [op.Validator].
@@ -33,7 +35,7 @@ func (in Archives) Validate() error {
 		}
 	}
 	_, err := encodingNamed(in.Encoding)
-	return err
+	return cmp.Or(err, in.Password.Check("password"))
 }
 
 // includes reports whether the entry, or a folder above it, matches a pattern by

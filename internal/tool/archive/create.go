@@ -22,11 +22,11 @@ import (
 )
 
 type createInput struct {
-	Input    []op.File `json:"input" is:"required,max=10000" doc:"The files to pack. The command line also takes folders."`
-	Format   string    `json:"format" is:"enum=zip|tar|tar.gz|tar.bz2|tar.xz|tar.zst,default=zip" doc:"The kind of archive."`
-	Name     string    `json:"name" is:"max=200" doc:"The archive's name. By default that of a lone input, or else 'archive'."`
-	Password string    `json:"password" is:"secret,max=1000" doc:"Lock a zip with AES-256, which 7-Zip and most other programs open. Its names stay readable."`
-	Paths    []string  `json:"paths" is:"max=10000,itemmax=1000" doc:"A path in the archive for each input, such as docs/a.pdf. By default each has its own name, in no folder."`
+	Input    []op.File      `json:"input" is:"required,max=10000" doc:"The files to pack. The command line also takes folders."`
+	Format   string         `json:"format" is:"enum=zip|tar|tar.gz|tar.bz2|tar.xz|tar.zst,default=zip" doc:"The kind of archive."`
+	Name     string         `json:"name" is:"max=200" doc:"The archive's name. By default that of a lone input, or else 'archive'."`
+	Password *tool.Password `json:"password" is:"secret,max=1000" doc:"Lock a zip with AES-256, which 7-Zip and most other programs open. Its names stay readable."`
+	Paths    []string       `json:"paths" is:"max=10000,itemmax=1000" doc:"A path in the archive for each input, such as docs/a.pdf. By default each has its own name, in no folder."`
 }
 
 func createTool() *op.Operation {
@@ -40,7 +40,7 @@ func createTool() *op.Operation {
 
 // Validate implements [op.Validator].
 func (in createInput) Validate() error {
-	if in.Password != "" && in.Format != "zip" {
+	if in.Password != nil && in.Format != "zip" {
 		return fault.InvalidParam("password", "is only for the format zip")
 	}
 	if len(in.Paths) > 0 && len(in.Paths) != len(in.Input) {
@@ -51,7 +51,7 @@ func (in createInput) Validate() error {
 			return fault.InvalidParam("paths", "must be relative, with slashes and no '..', such as docs/a.pdf; '%s' is not", p)
 		}
 	}
-	return nil
+	return in.Password.Check("password")
 }
 
 // A member is a file on its way into an archive.
@@ -79,7 +79,7 @@ func create(_ context.Context, r *tool.Run, in createInput) (Totals, error) {
 	}
 	out := bufio.NewWriterSize(file, 256<<10)
 	if in.Format == "zip" {
-		err = writeZip(out, members, in.Password, r.Counter(total))
+		err = writeZip(out, members, in.Password.Text(), r.Counter(total))
 	} else {
 		err = writeTar(out, strings.TrimPrefix(in.Format, "tar."), members, r.Counter(total))
 	}
@@ -117,14 +117,14 @@ var packed = strings.Fields(".7z .avif .bz2 .gif .gz .heic .jpeg .jpg .m4a .mkv 
 
 func writeZip(out io.Writer, members []member, password string, progress io.Writer) error {
 	w := zip.NewWriter(out)
-	lockEntries(w, password)
+	registerAES(w, password)
 	for _, m := range members {
 		header := &zip.FileHeader{Name: m.path, Modified: m.ModTime(), Method: zip.Deflate}
 		if slices.Contains(packed, tool.Ext(m.path)) {
 			header.Method = zip.Store
 		}
 		if header.SetMode(m.mode()); password != "" {
-			markLocked(header)
+			markEncrypted(header)
 		}
 		content, err := w.CreateHeader(header)
 		if err != nil {

@@ -44,8 +44,8 @@ func (a *archive) entry(file archives.FileInfo) Entry {
 
 // copy writes an entry's content to w, and checks it against its checksum.
 func (a *archive) copy(w io.Writer, e Entry) (int64, error) {
-	if header, ok := e.file.Header.(zip.FileHeader); ok && header.Flags&lockedFlag != 0 {
-		return a.copyLocked(w, header)
+	if header, ok := e.file.Header.(zip.FileHeader); ok && header.Flags&encryptedFlag != 0 {
+		return a.copyEncrypted(w, header)
 	}
 	content, err := e.file.Open()
 	if err != nil {

@@ -21,6 +21,8 @@ import (
 
 func TestMain(m *testing.M) { tooltest.Main(m, Tools) }
 
+func TestDeclarations(t *testing.T) { tooltest.Declarations(t, Tools()) }
+
 func must[T any](value T, err error) T {
 	if err != nil {
 		panic(err)

@@ -24,15 +24,15 @@ import (
 // A zip's entries are locked in one of two ways: with AES, as WinZip defined it, or with the
 // weak cipher of PKZIP, which Bureau reads but does not write.
 const (
-	lockedFlag, aesMethod, aesField = 1, 99, 0x9901
+	encryptedFlag, aesMethod, aesField = 1, 99, 0x9901
 	// macSize is the length of what follows an entry that is locked with AES.
 	macSize = 10
 )
 
 var errPassword = errors.New("zip: wrong password")
 
-// An aesLock is the cipher and the checksum of one entry. Its counter is little-endian, so it is not [cipher.NewCTR].
-type aesLock struct {
+// An aesCipher is the cipher and the checksum of one entry. Its counter is little-endian, so it is not [cipher.NewCTR].
+type aesCipher struct {
 	block    cipher.Block
 	mac      hash.Hash
 	verifier []byte
@@ -40,18 +40,18 @@ type aesLock struct {
 	stream   []byte
 }
 
-func newAESLock(password string, salt []byte) (*aesLock, error) {
+func newAESCipher(password string, salt []byte) (*aesCipher, error) {
 	size := 2 * len(salt)
 	keys, err := pbkdf2.Key(sha1.New, password, salt, 1000, 2*size+2)
 	if err != nil {
 		return nil, err
 	}
 	block, err := aes.NewCipher(keys[:size])
-	return &aesLock{block: block, mac: hmac.New(sha1.New, keys[size:2*size]), verifier: keys[2*size:]}, err
+	return &aesCipher{block: block, mac: hmac.New(sha1.New, keys[size:2*size]), verifier: keys[2*size:]}, err
 }
 
 // XORKeyStream implements [cipher.Stream].
-func (l *aesLock) XORKeyStream(dst, src []byte) {
+func (l *aesCipher) XORKeyStream(dst, src []byte) {
 	for len(src) > 0 {
 		if len(l.stream) == 0 {
 			l.stream = make([]byte, 4096)
@@ -66,10 +66,10 @@ func (l *aesLock) XORKeyStream(dst, src []byte) {
 	}
 }
 
-// A weakLock is PKZIP's cipher, for reading.
-type weakLock [3]uint32
+// A zipCrypto is PKZIP's cipher, for reading.
+type zipCrypto [3]uint32
 
-func (k *weakLock) learn(plain byte) {
+func (k *zipCrypto) updateKeys(plain byte) {
 	step := func(sum uint32, b byte) uint32 { return crc32.IEEETable[byte(sum)^b] ^ sum>>8 }
 	k[0] = step(k[0], plain)
 	k[1] = (k[1]+k[0]&0xff)*134775813 + 1
@@ -77,26 +77,26 @@ func (k *weakLock) learn(plain byte) {
 }
 
 // XORKeyStream implements [cipher.Stream].
-func (k *weakLock) XORKeyStream(dst, src []byte) {
+func (k *zipCrypto) XORKeyStream(dst, src []byte) {
 	for i, b := range src {
 		t := k[2] | 2
 		dst[i] = b ^ byte(t*(t^1)>>8)
-		k.learn(dst[i])
+		k.updateKeys(dst[i])
 	}
 }
 
-// copyLocked writes the content of a locked entry to w, and checks it.
-func (a *archive) copyLocked(w io.Writer, header zip.FileHeader) (int64, error) {
-	if a.in.Password == "" {
+// copyEncrypted writes the content of a locked entry to w, and checks it.
+func (a *archive) copyEncrypted(w io.Writer, header zip.FileHeader) (int64, error) {
+	if a.in.Password == nil {
 		return 0, errPassword
 	}
 	raw, err := a.rawEntry(header)
 	if err != nil {
 		return 0, err
 	}
-	unlock := a.unlockWeak
+	unlock := a.decryptZipCrypto
 	if header.Method == aesMethod {
-		unlock = a.unlockAES
+		unlock = a.decryptAES
 	}
 	packed, verify, err := unlock(raw, &header)
 	if err != nil {
@@ -138,10 +138,10 @@ func (a *archive) rawEntry(header zip.FileHeader) (io.Reader, error) {
 	return namesakes[0].OpenRaw()
 }
 
-func (a *archive) unlockWeak(raw io.Reader, header *zip.FileHeader) (io.Reader, func(uint32) bool, error) {
-	lock := &weakLock{0x12345678, 0x23456789, 0x34567890}
-	for _, b := range []byte(a.in.Password) {
-		lock.learn(b)
+func (a *archive) decryptZipCrypto(raw io.Reader, header *zip.FileHeader) (io.Reader, func(uint32) bool, error) {
+	lock := &zipCrypto{0x12345678, 0x23456789, 0x34567890}
+	for _, b := range []byte(a.in.Password.Text()) {
+		lock.updateKeys(b)
 	}
 	packed, start := cipher.StreamReader{S: lock, R: raw}, make([]byte, 12)
 	_, err := io.ReadFull(packed, start)
@@ -152,7 +152,7 @@ func (a *archive) unlockWeak(raw io.Reader, header *zip.FileHeader) (io.Reader, 
 }
 
 // unlockAES also gives the header the method by which the entry was packed.
-func (a *archive) unlockAES(raw io.Reader, header *zip.FileHeader) (io.Reader, func(uint32) bool, error) {
+func (a *archive) decryptAES(raw io.Reader, header *zip.FileHeader) (io.Reader, func(uint32) bool, error) {
 	_, field, _ := bytes.Cut(header.Extra, []byte{aesField & 0xff, aesField >> 8, 7, 0})
 	if len(field) < 7 || field[4] < 1 || field[4] > 3 {
 		return nil, nil, zip.ErrFormat
@@ -162,7 +162,7 @@ func (a *archive) unlockAES(raw io.Reader, header *zip.FileHeader) (io.Reader, f
 	if _, err := io.ReadFull(raw, start); err != nil {
 		return nil, nil, err
 	}
-	lock, err := newAESLock(a.in.Password, start[:len(start)-2])
+	lock, err := newAESCipher(a.in.Password.Text(), start[:len(start)-2])
 	if err != nil || !bytes.Equal(lock.verifier, start[len(start)-2:]) {
 		return nil, nil, cmp.Or(err, errPassword)
 	}
@@ -174,29 +174,31 @@ func (a *archive) unlockAES(raw io.Reader, header *zip.FileHeader) (io.Reader, f
 	}, nil
 }
 
-// lockEntries makes a writer deflate and lock, with AES-256, the entries that [markLocked] has marked.
-func lockEntries(w *zip.Writer, password string) {
-	w.RegisterCompressor(aesMethod, func(out io.Writer) (io.WriteCloser, error) { return &lockingWriter{out: out, password: password}, nil })
+// registerAES makes a writer deflate and lock, with AES-256, the entries that [markEncrypted] has marked.
+func registerAES(w *zip.Writer, password string) {
+	w.RegisterCompressor(aesMethod, func(out io.Writer) (io.WriteCloser, error) {
+		return &encryptingWriter{out: out, password: password}, nil
+	})
 }
 
-func markLocked(header *zip.FileHeader) {
-	header.Method, header.Flags = aesMethod, header.Flags|lockedFlag
+func markEncrypted(header *zip.FileHeader) {
+	header.Method, header.Flags = aesMethod, header.Flags|encryptedFlag
 	header.Extra = []byte{aesField & 0xff, aesField >> 8, 7, 0, 1, 0, 'A', 'E', 3, byte(zip.Deflate), 0}
 }
 
-// A lockingWriter writes one entry. It begins at its first use, since it is made before the entry's header is written.
-type lockingWriter struct {
+// An encryptingWriter writes one entry. It begins at its first use, since it is made before the entry's header is written.
+type encryptingWriter struct {
 	out      io.Writer
 	password string
-	lock     *aesLock
+	lock     *aesCipher
 	packer   *flate.Writer
 }
 
-func (w *lockingWriter) Write(content []byte) (_ int, err error) {
+func (w *encryptingWriter) Write(content []byte) (_ int, err error) {
 	if w.packer == nil {
 		salt := make([]byte, 16)
 		_, _ = rand.Read(salt) // it never fails
-		if w.lock, err = newAESLock(w.password, salt); err != nil {
+		if w.lock, err = newAESCipher(w.password, salt); err != nil {
 			return 0, err
 		} else if _, err := w.out.Write(append(salt, w.lock.verifier...)); err != nil {
 			return 0, err
@@ -206,7 +208,7 @@ func (w *lockingWriter) Write(content []byte) (_ int, err error) {
 	return w.packer.Write(content)
 }
 
-func (w *lockingWriter) Close() error {
+func (w *encryptingWriter) Close() error {
 	if _, err := w.Write(nil); err != nil {
 		return err
 	} else if err := w.packer.Close(); err != nil {

@@ -135,9 +135,9 @@ func (a *archive) walk(ctx context.Context, limit int64, fn func(Entry) error) (
 	case "zip":
 		return archives.Zip{}.Extract(ctx, source, visit)
 	case "7z":
-		return archives.SevenZip{Password: a.in.Password}.Extract(ctx, source, visit)
+		return archives.SevenZip{Password: a.in.Password.Text()}.Extract(ctx, source, visit)
 	case "rar":
-		return archives.Rar{Password: a.in.Password}.Extract(ctx, source, visit)
+		return archives.Rar{Password: a.in.Password.Text()}.Extract(ctx, source, visit)
 	case "tar":
 		return archives.Tar{}.Extract(ctx, source, visit)
 	}
@@ -191,7 +191,7 @@ func (a *archive) explain(err error) error {
 	switch {
 	case err == nil || ours || disk:
 		return err
-	case locked && a.in.Password == "":
+	case locked && a.in.Password == nil:
 		return fault.InvalidParam("password", "is required, since '%s' is locked", a.Name)
 	case locked:
 		return fault.InvalidParam("password", "does not open '%s'", a.Name)

@@ -21,12 +21,12 @@ type Quiet struct {
 // A span is the seconds from one time to another.
 type span struct{ from, to float64 }
 
-// breath is how much of a silence stays beside a sound, so that no word is clipped.
-const breath = 0.15
+// silenceMargin is how much of a silence stays beside a sound, so that no word is clipped.
+const silenceMargin = 0.15
 
 // sounds returns the parts of a source that lie between its silences.
 func (q Quiet) sounds(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (parts []span, _ error) {
-	from, inSilence, margin := 0.0, false, min(breath, q.Shortest/3)
+	from, inSilence, margin := 0.0, false, min(silenceMargin, q.Shortest/3)
 	event := regexp.MustCompile(`^\[(?:Parsed_)?silencedetect[^\]]*\] silence_(start|end): (-?[\d.e-]+)`)
 	detect := src.Whole().With("-map", src.Audio[0].Of(0), "-af", fmt.Sprintf("silencedetect=n=%fdB:d=%f", q.Threshold, q.Shortest), "-f", "null", "-")
 	detect.To, detect.Log = 0.3, func(line string) {

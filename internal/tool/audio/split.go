@@ -5,7 +5,6 @@ import (
 	"fmt"
 	"math"
 	"slices"
-	"strconv"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
@@ -83,7 +82,7 @@ func (in splitInput) split(ctx context.Context, r *tool.Run, src *ffmpeg.Source)
 	for i, part := range parts {
 		pass := ffmpeg.Pass{Args: src.Open("-ss", ffmpeg.Number(part.from), "-t", ffmpeg.Number(part.to-part.from)), Seconds: min(part.to, src.Seconds) - part.from}
 		pass.From, pass.To = float64(i)/float64(len(parts)), float64(i+1)/float64(len(parts))
-		name := fmt.Sprintf("%s-%0*d.%s", tool.Stem(src.Name), len(strconv.Itoa(len(parts))), i+1, in.format(src))
+		name := fmt.Sprintf("%s-%s.%s", tool.Stem(src.Name), tool.Numbered(i+1, len(parts)), in.format(src))
 		if _, err := in.write(ctx, r, src, pass.With("-map", src.Audio[0].Of(0), "-map_chapters", "-1").With(in.encode(src)...), name); err != nil {
 			return info, err
 		}

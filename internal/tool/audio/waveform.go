@@ -3,10 +3,8 @@ package audio
 import (
 	"cmp"
 	"context"
-	"errors"
 	"image"
 	"image/draw"
-	"image/png"
 	"math"
 	"slices"
 
@@ -80,9 +78,6 @@ func (in waveformInput) draw(ctx context.Context, r *tool.Run, src *ffmpeg.Sourc
 		half := peak * in.Height / 256
 		draw.Draw(canvas, image.Rect(x, in.Height/2-half, x+1, in.Height/2+half+1), image.NewUniform(ink), image.Point{}, draw.Src)
 	}
-	out, err := r.Create(tool.Stem(src.Name) + ".png")
-	if err != nil {
-		return Wave{}, err
-	}
-	return Wave{src.Name, src.Seconds, math.Round(float64(slices.Max(found.columns))/1.28) / 100}, errors.Join(png.Encode(out, canvas), out.Close())
+	info := Wave{src.Name, src.Seconds, math.Round(float64(slices.Max(found.columns))/1.28) / 100}
+	return info, pictures.WritePNG(r.Output(tool.Stem(src.Name)+".png"), canvas)
 }

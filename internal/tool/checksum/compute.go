@@ -3,7 +3,6 @@ package checksum
 import (
 	"context"
 	"strings"
-	"sync"
 
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
@@ -21,21 +20,13 @@ func computeTool() *op.Operation {
 		Description: "The text has a line for each file, as sha256sum writes it. The same sums are in info.files.",
 		Example:     `{"input": ["backup.tar.gz"], "algorithm": "sha256"}`,
 	}, func(ctx context.Context, r *tool.Run, in computeInput) (tool.Infos[Sum], error) {
-		var sums sync.Map
 		info, err := tool.Each(ctx, r, in.Input, func(_ context.Context, r *tool.Run, file op.File) (Sum, error) {
-			sum, err := sumOf(r, file, in.Algorithm)
-			if err != nil {
-				return Sum{}, err
-			}
-			sums.Store(file, sum)
-			return sum, nil
+			return sumOf(r, file, in.Algorithm)
 		})
 		// One text for all: the sums are a list, and not words to find a file by.
 		var text strings.Builder
-		for _, file := range in.Input {
-			if sum, ok := sums.Load(file); ok {
-				text.WriteString(sum.(Sum).line())
-			}
+		for _, sum := range info.Files {
+			text.WriteString(sum.line())
 		}
 		r.AddText(text.String())
 		return info, err

@@ -13,7 +13,7 @@ import (
 type convertInput struct {
 	Documents
 	Format format    `json:"format" is:"required,enum=pdf|docx|odt|md|markdown|html|epub|txt|xlsx|ods|pptx|odp" doc:"The output format. Any document can become pdf or txt; the others take a document of their own kind."`
-	Assets []op.File `json:"assets" is:"max=1000" doc:"For HTML to PDF: the style sheets, fonts and pictures that the pages link to, matched by file name."`
+	Assets []op.File `json:"assets" is:"max=1000" doc:"The pictures that Markdown or HTML links to, matched by file name. HTML to PDF also takes style sheets and fonts."`
 }
 
 // Converted describes an output.
@@ -63,8 +63,10 @@ func (in convertInput) convert(ctx context.Context, r *tool.Run, d document, to 
 		return d, engine.WeasyPrint.Missing()
 	case printed:
 		r.Warnf("Any CSS was left out, because WeasyPrint is not installed: %s", engine.InstallCommand(engine.WeasyPrint))
-	case len(in.Assets) > 0:
-		r.Warnf("The assets were not used: they are only for HTML to PDF.")
+	case len(in.Assets) > 0 && !d.format.is(markdown, html):
+		r.Warnf("The assets were not used: they are only for Markdown and HTML.")
+	default:
+		d.assets = in.Assets
 	}
 	return d.convert(ctx, r, to)
 }

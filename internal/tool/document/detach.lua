@@ -5,12 +5,35 @@
 -- would pack whatever else is referred to, so those references are dropped, and
 -- each lost picture is named on standard output. A document with no title gets
 -- BUREAU_TITLE in the field BUREAU_TITLE_FIELD, if there is one.
+--
+-- The file "assets" has the name and the path of each picture that was given beside
+-- the document, each ended by NUL. Those count as held.
 
 local prefix, packed = os.getenv('BUREAU_PICTURE'), os.getenv('BUREAU_PACKED') == 'true'
 local saved, count = {}, 0
 
+local function read(path)
+  local file = assert(io.open(path, 'rb'))
+  local content = assert(file:read('a'))
+  assert(file:close())
+  return content
+end
+
+local assets = {}
+for name, path in read('assets'):gmatch('([^\0]*)\0([^\0]*)\0') do
+  assets[name] = path
+end
+
+local function asset(source)
+  local name = source:match('^[^?#]*'):gsub('^.*/', ''):gsub('%%(%x%x)', function(hex)
+    return string.char(tonumber(hex, 16))
+  end)
+  return assets[name] and read(assets[name])
+end
+
 local function save(source)
   local _, content = pandoc.mediabag.lookup(source)
+  content = content or asset(source)
   if content then
     count = count + 1
     local name = prefix .. count .. '.' .. (source:match('%.(%w%w%w%w?)$') or 'img')

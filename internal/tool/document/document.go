@@ -28,6 +28,8 @@ type document struct {
 	format format
 	// profiles holds the LibreOffice profiles of this run that are not in use.
 	profiles *sync.Pool
+	// assets are the pictures that it links to.
+	assets []op.File
 }
 
 func (d document) as(f format, path string) document {

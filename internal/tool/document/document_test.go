@@ -105,6 +105,18 @@ func TestMarkupKeepsStructureAndPictures(t *testing.T) {
 	}
 }
 
+func TestMarkdownTakesPicturesFromAssets(t *testing.T) {
+	tooltest.Need(t, engine.Pandoc)
+	var picture bytes.Buffer
+	must(0, png.Encode(&picture, image.NewGray(image.Rect(0, 0, 3, 2))))
+	result := tooltest.Run(t, convertTool(), tooltest.Params{
+		"input": []string{tooltest.Write(t, "a.md", []byte("![given](img/my%20logo.png?v=2) ![absent](other.png)"))}, "format": "docx",
+		"assets": []string{tooltest.Write(t, "my logo.png", picture.Bytes())},
+	})
+	contains(t, content(t, result.Files[0].Path), picture.String())
+	contains(t, strings.Join(result.Warnings, "\n"), "left out: 1, starting with 'other.png'. Give such files in 'assets'.")
+}
+
 func TestNothingLinkedIsFetched(t *testing.T) {
 	tooltest.Need(t, engine.Pandoc)
 	server := httptest.NewServer(http.HandlerFunc(func(_ http.ResponseWriter, r *http.Request) { t.Errorf("fetched %s", r.URL) }))

@@ -5,7 +5,6 @@ import (
 	"context"
 	"encoding/json"
 	"errors"
-	"fmt"
 	"os"
 	"slices"
 	"strings"
@@ -111,7 +110,7 @@ func (in fillTemplateInput) name(d document, values word.Values, row, rows int) 
 		return "", fault.InvalidParam("file_name", "has {{ %s }}, which has no value%s", missing[0], schema.DidYouMean(missing[0], values.Names()))
 	}
 	name = strings.Join(strings.Fields(strings.NewReplacer("/", "-", `\`, "-").Replace(name)), " ")
-	return cmp.Or(name, fmt.Sprintf("%s-%0*d", tool.Stem(d.Name), len(fmt.Sprint(rows)), row+1)), nil
+	return cmp.Or(name, tool.Stem(d.Name)+"-"+tool.Numbered(row+1, rows)), nil
 }
 
 // write makes one document, and returns the placeholders that had no value.

@@ -38,10 +38,10 @@ func (d document) office(ctx context.Context, r *tool.Run, to format) (document,
 		return d, err
 	}
 	args := []string{"--convert-to", string(to), "--outdir", dir, d.Path}
-	said, err := p.start(ctx, r, args)
+	log, err := p.start(ctx, r, args)
 	if !used && errors.Is(err, fault.ExternalFailure) {
 		// It restarts itself after filling a new profile, and meets its own socket.
-		said, err = p.start(ctx, r, args)
+		log, err = p.start(ctx, r, args)
 	}
 	if err != nil {
 		return d, err
@@ -51,7 +51,7 @@ func (d document) office(ctx context.Context, r *tool.Run, to format) (document,
 		return d, err
 	}
 	if len(made) == 0 { // it exits with 0 all the same
-		return d, tool.BadInput(d, "cannot be opened by LibreOffice").WithCause(errors.New(said)).
+		return d, tool.BadInput(d, "cannot be opened by LibreOffice").WithCause(errors.New(log)).
 			WithRemediation("Check that the file is whole and has no password, and that Writer, Calc and Impress are all installed.")
 	}
 	return d.as(to, filepath.Join(dir, made[0].Name())), nil
@@ -80,9 +80,9 @@ func (p *profile) start(ctx context.Context, r *tool.Run, args []string) (string
 	}
 	p.dir = moved
 	location := url.URL{Scheme: "file", Path: "/" + strings.TrimPrefix(filepath.ToSlash(moved), "/")}
-	var said strings.Builder
-	err := r.Command(ctx, tool.Command{Engine: engine.LibreOffice, Stderr: &said, Args: append([]string{
+	var log strings.Builder
+	err := r.Command(ctx, tool.Command{Engine: engine.LibreOffice, Stderr: &log, Args: append([]string{
 		"-env:UserInstallation=" + location.String(), "--headless", "--norestore", "--nolockcheck",
 	}, args...)})
-	return said.String(), err
+	return log.String(), err
 }

@@ -41,7 +41,12 @@ func (d document) runPandoc(ctx context.Context, r *tool.Run, to format) (docume
 	if err != nil {
 		return d, err
 	}
-	if err := os.WriteFile(filepath.Join(dir, "detach.lua"), detachFilter, 0o600); err != nil {
+	var assets []byte
+	for _, asset := range d.assets {
+		assets = fmt.Appendf(assets, "%s\x00%s\x00", asset.Name, asset.Path)
+	}
+	err = errors.Join(os.WriteFile(filepath.Join(dir, "detach.lua"), detachFilter, 0o600), os.WriteFile(filepath.Join(dir, "assets"), assets, 0o600))
+	if err != nil {
 		return d, err
 	}
 	picture := "picture" + rand.Text()
@@ -59,7 +64,11 @@ func (d document) runPandoc(ctx context.Context, r *tool.Run, to format) (docume
 		return d, d.explain(err)
 	}
 	if len(lost) > 0 {
-		r.Warnf("Pictures that are not inside the document were left out: %d, starting with '%.100s'.", len(lost), lost[0])
+		advice := ""
+		if d.format.is(markdown, html) {
+			advice = " Give such files in 'assets'."
+		}
+		r.Warnf("Pictures that are not inside the document were left out: %d, starting with '%.100s'.%s", len(lost), lost[0], advice)
 	}
 	r.Progress(0.4)
 	out := d.as(to, r.Temp(to.ext()))

@@ -8,9 +8,13 @@ import (
 	"net/http"
 	"net/http/httptest"
 	"os/exec"
+	"path/filepath"
 	"regexp"
 	"strings"
 	"testing"
+
+	"github.com/tidwall/gjson"
+	"github.com/xuri/excelize/v2"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/test/testenv"
@@ -93,6 +97,27 @@ func TestADocumentForEachRow(t *testing.T) {
 	}
 	if want := "[For A-B.docx: A/B 02134 2027 {{ other }}/ For Åse.docx: Åse 2027 {{ other }}/]"; fmt.Sprint(got) != want || len(result.Warnings) != 1 {
 		t.Errorf("got %s, with %q", got, result.Warnings)
+	}
+}
+
+func TestAmountsOfARecordsLines(t *testing.T) {
+	got := withAmounts(gjson.Parse(`{"currency": "KWD", "tags": ["a", null], "lines": [{"price_cents": 1500}, {"currency": "JPY", "price_cents": 7}]}`), "")
+	if prices, tags := gjson.GetBytes(got, "lines.#.price").Raw, gjson.GetBytes(got, "tags").Raw; prices != `["1.500","7"]` || tags != `["a",null]` {
+		t.Errorf("got %s", got)
+	}
+}
+
+func TestASheetsAmountsHaveAllTheirDecimals(t *testing.T) {
+	book, path := excelize.NewFile(), filepath.Join(t.TempDir(), "rows.xlsx")
+	must(0, book.SetSheetRow("Sheet1", "A1", &[]any{"Euros", "Dinars", "Yen", "Rate"}))
+	must(0, book.SetSheetRow("Sheet1", "A2", &[]any{1200.5, 1.25, 5000, 0.125}))
+	for cell, format := range map[string]string{"A2": `0.00 "€"`, "B2": `0.000 [$KWD]`, "C2": `"¥"0`, "D2": `0.0%`} {
+		must(0, book.SetCellStyle("Sheet1", cell, cell, must(book.NewStyle(&excelize.Style{CustomNumFmt: &format}))))
+	}
+	must(0, book.SaveAs(path))
+	result := tooltest.Run(t, fillTemplateTool(), tooltest.Params{"input": []string{wordTemplate(t, "<p>{{euros}}, {{dinars}}, {{yen}}, {{rate}}</p>")}, "table": path})
+	if got, want := outline(t, result.Files[0].Path), "€1200.50, 1.250 KWD, ¥5000, 12.5%/"; got != want {
+		t.Errorf("got %s, want %s", got, want)
 	}
 }
 

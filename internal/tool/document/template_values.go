@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"math/big"
+	"regexp"
 	"strings"
 
 	"github.com/tidwall/gjson"
@@ -67,6 +68,8 @@ func (in fillTemplateInput) tableRows(ctx context.Context, r *tool.Run, shared w
 			case tabular.Broken:
 				r.Warnf("%s: Line %d has an error, or a formula with no saved result, in '%s', which was left blank.", in.Table.Name, row.Line, name)
 				cells[name] = schema.Marshal("")
+			case tabular.Quantity:
+				cells[name] = schema.Marshal(withMinorUnits(cell))
 			case tabular.Nested:
 				cells[name] = json.RawMessage(cell.Text)
 			default:
@@ -82,20 +85,38 @@ func (in fillTemplateInput) tableRows(ctx context.Context, r *tool.Run, shared w
 	return rows, nil
 }
 
+// withMinorUnits returns a sheet's amount with all its decimals, if it has any: €1200.50 for €1200.5.
+func withMinorUnits(cell tabular.Cell) string {
+	if _, isPercent := cell.Percent(); isPercent {
+		return cell.Text
+	}
+	decimals := currency.Decimals(currency.Code(cell.Unit()))
+	return regexp.MustCompile(`\d\.\d+`).ReplaceAllStringFunc(cell.Text, func(end string) string {
+		return end + strings.Repeat("0", max(0, decimals-len(end[len("0."):])))
+	})
+}
+
 // withAmounts returns a record in which each field of minor units has its amount beside
 // it, as people write that: amount_cents 120050 gives amount 1200.50. The code
 // is that of the currency around the object.
 func withAmounts(object gjson.Result, code string) json.RawMessage {
+	if object.IsArray() {
+		items := []json.RawMessage{}
+		for _, item := range object.Array() {
+			items = append(items, withAmounts(item, code))
+		}
+		return schema.Marshal(items)
+	} else if !object.IsObject() {
+		return json.RawMessage(object.Raw)
+	}
 	if own := object.Get("currency").Str; own != "" {
 		code = own
 	}
 	fields := schema.Args{}
 	for key, value := range object.ForEach {
-		fields[key.Str] = json.RawMessage(value.Raw)
+		fields[key.Str] = withAmounts(value, code)
 		stem, isMoney := strings.CutSuffix(key.Str, "_cents")
 		switch {
-		case value.IsObject():
-			fields[key.Str] = withAmounts(value, code)
 		case !isMoney || object.Get(stem).Exists():
 		case value.Type == gjson.Number:
 			decimals := currency.Decimals(code)

@@ -40,28 +40,28 @@ func (d document) weasyPrint(ctx context.Context, r *tool.Run, assets []op.File)
 	if err != nil {
 		return d, err
 	}
-	var said pageLog
+	var log pageLog
 	out := d.as(pdf, r.Temp(".pdf"))
 	err = r.Command(ctx, tool.Command{
 		Engine: engine.WeasyPrint, Env: []string{"PYTHONPATH=" + dir}, Stdin: bytes.NewReader(page),
 		Args:   []string{"--encoding", "utf-8", "--presentational-hints", "--base-url", "file:///", "-", out.Path},
-		Stdout: tool.Lines(said.fromModule), Stderr: tool.Lines(said.fromEngine),
+		Stdout: tool.Lines(log.fromModule), Stderr: tool.Lines(log.fromEngine),
 	})
 	if err != nil {
 		return d, err
 	}
-	if !said.offline {
+	if !log.offline {
 		return d, fault.Newf(fault.Unsupported, "This build of WeasyPrint ignores PYTHONPATH, so it cannot be kept from loading what a page links to.").
 			WithRemediation("Install it with pip, or from your system's packages.")
 	}
-	if len(said.refused) > 0 {
-		r.Warnf("Styles, fonts or pictures that are not inside the document were left out: %d, starting with '%.100s'. Give such files in 'assets'.", len(said.refused), said.refused[0])
+	if len(log.refused) > 0 {
+		r.Warnf("Styles, fonts or pictures that are not inside the document were left out: %d, starting with '%.100s'. Give such files in 'assets'.", len(log.refused), log.refused[0])
 	}
-	if len(said.unreadable) > 0 {
-		r.Warnf("Pictures or styles that cannot be read were left out: %d.", len(said.unreadable))
+	if len(log.unreadable) > 0 {
+		r.Warnf("Pictures or styles that cannot be read were left out: %d.", len(log.unreadable))
 	}
-	if len(said.ignored) > 0 {
-		r.Warnf("CSS that has no meaning in print, or is not supported, was ignored: %d rules, starting with '%.100s'.", len(said.ignored), said.ignored[0])
+	if len(log.ignored) > 0 {
+		r.Warnf("CSS that has no meaning in print, or is not supported, was ignored: %d rules, starting with '%.100s'.", len(log.ignored), log.ignored[0])
 	}
 	if bytes.Contains(bytes.ToLower(page), []byte("<script")) {
 		r.Warnf("Scripts were not run, so whatever they would add to the page is missing.")

@@ -102,8 +102,8 @@ func (p Pass) Write(ctx context.Context, r *tool.Run, from *Source, path string)
 	return made, err
 }
 
-// said returns the first group of a pattern in the error output of a failed run.
-func said(err error, pattern string) (string, bool) {
+// findInStderr returns the first group of a pattern in the error output of a failed run.
+func findInStderr(err error, pattern string) (string, bool) {
 	e, ok := errors.AsType[*fault.Error](err)
 	if !ok || e.Code != fault.ExternalFailure {
 		return "", false
@@ -122,7 +122,7 @@ func explain(err error) error {
 		{"filter", `No such filter: '(.+?)'`},
 		{"option", `Unrecognized option '(.+?)'`},
 	} {
-		if name, ok := said(err, lack[1]); ok {
+		if name, ok := findInStderr(err, lack[1]); ok {
 			return fault.Newf(fault.Unsupported, "This build of FFmpeg lacks the %s %s.", lack[0], name).
 				WithRemediation("%s Or ask for another format or codec.", engine.FFmpegCure())
 		}
@@ -132,7 +132,7 @@ func explain(err error) error {
 
 // Explain blames the source for a failure that came from reading it.
 func (s *Source) Explain(err error) error {
-	if _, ok := said(err, `Invalid data found|Cannot determine format of input|partial file|End of file`); ok {
+	if _, ok := findInStderr(err, `Invalid data found|Cannot determine format of input|partial file|End of file`); ok {
 		return tool.BadInput(s, "is damaged or cut short").WithCause(errors.New(fault.From(err).Stderr))
 	}
 	return err

@@ -2,9 +2,9 @@ package image
 
 import (
 	"context"
-	"errors"
 	"image"
 	"image/png"
+	"io"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
@@ -40,11 +40,7 @@ func newCanvas(size image.Point) (*image.NRGBA, error) {
 	return image.NewNRGBA(image.Rectangle{Max: size}), nil
 }
 
-// savePNG adds a picture that a tool has drawn to the result.
-func savePNG(r *tool.Run, name string, picture image.Image) error {
-	out, err := r.Create(name)
-	if err != nil {
-		return err
-	}
-	return errors.Join(png.Encode(out, picture), out.Close())
+// WritePNG writes a picture that a tool has drawn.
+func WritePNG(path string, picture image.Image) error {
+	return tool.WriteFile(path, func(w io.Writer) error { return png.Encode(w, picture) })
 }

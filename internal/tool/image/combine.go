@@ -25,7 +25,7 @@ type combineInput struct {
 func combineTool() *op.Operation {
 	return op.Tool(op.Spec{
 		ID: "image.combine", Summary: "Put several images into one: in a row, a column or a grid.",
-		Description: "Each is centred in its place. What is left over is transparent, or the background.",
+		Description: "Each is centred in its place. What is left over has the color of background.",
 		Example:     `{"input": ["a.jpg", "b.jpg"], "layout": "horizontal", "gap": 10}`,
 	}, func(ctx context.Context, r *tool.Run, in combineInput) (Written, error) { return in.combine(ctx, r) }).MayUse(Engines()...)
 }
@@ -39,6 +39,7 @@ func (in combineInput) combine(ctx context.Context, r *tool.Run) (_ Written, err
 		if sources[i], err = probe(ctx, r, file); err != nil {
 			return Written{}, err
 		}
+		sources[i].enlargeVector(in.Cell)
 		if sizes[i] = sources[i].size; in.Cell > 0 {
 			sizes[i] = scaled(sizes[i], float64(in.Cell)/float64(max(sizes[i].X, sizes[i].Y)))
 		}
@@ -48,9 +49,8 @@ func (in combineInput) combine(ctx context.Context, r *tool.Run) (_ Written, err
 	if err != nil {
 		return Written{}, err
 	}
-	if paper, err := ParseColor("background", in.Background); err == nil {
-		draw.Draw(canvas, canvas.Rect, image.NewUniform(paper), image.Point{}, draw.Src)
-	}
+	paper, _ := ParseColor("background", in.Background) // it has been checked
+	draw.Draw(canvas, canvas.Rect, image.NewUniform(paper), image.Point{}, draw.Src)
 	for i, src := range sources {
 		picture, err := still(ctx, r, src)
 		if err != nil {

@@ -47,7 +47,7 @@ func compareTool() *op.Operation {
 		if err != nil {
 			return Comparison{}, err
 		}
-		return in.mark(canvas, pair[0], pair[1]), savePNG(r, "difference.png", canvas)
+		return in.mark(canvas, pair[0], pair[1]), WritePNG(r.Output("difference.png"), canvas)
 	}).MayUse(Engines()...)
 }
 

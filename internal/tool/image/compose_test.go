@@ -63,6 +63,22 @@ func TestIconsAreSquare(t *testing.T) {
 	}
 }
 
+func TestASmallSVGStaysSharp(t *testing.T) {
+	tooltest.Need(t, Engines()...)
+	svg := tooltest.Write(t, "a.svg", []byte(`<svg xmlns="http://www.w3.org/2000/svg" width="2" height="2"><rect width="2" height="2" fill="#fff"/><rect width="1" height="2"/></svg>`))
+	for verb, p := range map[string]tooltest.Params{"icons": {"sizes": []int{200}}, "combine": {"cell_size": 200}, "watermark": {"image": svg, "scale": 1, "opacity": 1}} {
+		t.Run(verb, func(t *testing.T) {
+			input := svg
+			if verb == "watermark" {
+				input = swatch(t, 200, 200, navy)
+			}
+			img := look(t, runOn(t, verb, p, input).Files[0])
+			wantPixel(t, img, 96, 100, color.NRGBA{0, 0, 0, 255}, 2)
+			wantPixel(t, img, 104, 100, color.NRGBA{255, 255, 255, 255}, 2)
+		})
+	}
+}
+
 func TestFramesOfAnAnimation(t *testing.T) {
 	if result := runOn(t, "frames", tooltest.Params{"every": 2}, tooltest.Write(t, "a.gif", animation(t, 3))); len(result.Files) != 2 || result.Files[1].Name != "a-3.png" {
 		t.Errorf("got %v", result.Files)

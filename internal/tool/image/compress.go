@@ -65,7 +65,7 @@ func (in compressInput) compress(ctx context.Context, r *tool.Run, src *source) 
 		return Compressed{}, err
 	}
 	enc := Saving{in.Format, Encoder{Background: "white"}}.encodingFor(src)
-	enc.squeeze = true
+	enc.smallest = true
 	write, written, err := renderer(ctx, r, src, edit{size: src.size}, enc)
 	if err != nil {
 		return Compressed{}, err

@@ -1,11 +1,9 @@
 package image
 
 import (
-	"bufio"
 	"bytes"
 	"context"
 	"encoding/binary"
-	"errors"
 	"image"
 	"image/draw"
 	"image/gif"
@@ -28,24 +26,15 @@ import (
 func (p *picture) write(ctx context.Context, r *tool.Run, enc encoding, path string) error {
 	faster := enc.format == formatWebP && len(p.frames) == 1 && r.Has(engine.Vips)
 	if !faster && !enc.format.needsVips() {
-		return writeFile(path, func(w io.Writer) error { return p.encode(w, enc) })
+		return tool.WriteFile(path, func(w io.Writer) error { return p.encode(w, enc) })
 	}
 	raw := &source{File: op.File{Path: r.Temp(".png")}, format: formatPNG}
 	defer os.Remove(raw.Path)
 	encoder := png.Encoder{CompressionLevel: png.NoCompression}
-	if err := writeFile(raw.Path, func(w io.Writer) error { return encoder.Encode(w, imaging.AsNRGBA(p.frames[0])) }); err != nil {
+	if err := tool.WriteFile(raw.Path, func(w io.Writer) error { return encoder.Encode(w, imaging.AsNRGBA(p.frames[0])) }); err != nil {
 		return err
 	}
 	return thumbnail(ctx, r, raw, edit{size: p.frames[0].Bounds().Size()}, enc, path)
-}
-
-func writeFile(path string, write func(io.Writer) error) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	buffered := bufio.NewWriterSize(f, 64<<10)
-	return errors.Join(write(buffered), buffered.Flush(), f.Close())
 }
 
 func (p *picture) encode(w io.Writer, enc encoding) error {
@@ -67,7 +56,7 @@ func (p *picture) encode(w io.Writer, enc encoding) error {
 		return p.encodeAPNG(w)
 	}
 	var encoder png.Encoder
-	if enc.squeeze {
+	if enc.smallest {
 		encoder.CompressionLevel = png.BestCompression
 	}
 	switch first.(type) {
@@ -75,7 +64,7 @@ func (p *picture) encode(w io.Writer, enc encoding) error {
 	default: // the encoder would spend 16 bits on each sample
 		first = imaging.AsNRGBA(first)
 	}
-	if enc.squeeze && enc.quality < 100 {
+	if enc.smallest && enc.quality < 100 {
 		first = quantize(imaging.Clone(first), enc.colors())
 	}
 	return encoder.Encode(w, first)
@@ -99,7 +88,7 @@ func flatten(img image.Image, enc encoding) image.Image {
 
 // colors is the size of the palette, in a format that has one.
 func (e encoding) colors() int {
-	if !e.squeeze {
+	if !e.smallest {
 		return 256
 	}
 	return max(4, e.quality*256/100)

@@ -103,8 +103,8 @@ type encoding struct {
 	// background shows through transparent parts if opaque is set.
 	background color.NRGBA
 	opaque     bool
-	// squeeze trades time, and in PNG and GIF colors, for size.
-	squeeze bool
+	// smallest trades time, and in PNG and GIF colors, for size.
+	smallest bool
 }
 
 // encodingFor applies the parameters, which have been validated, to one image.

@@ -3,8 +3,6 @@ package image
 import (
 	"context"
 	"errors"
-	"fmt"
-	"strconv"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
@@ -42,7 +40,7 @@ func (in framesInput) frames(ctx context.Context, r *tool.Run, src *source) (Fra
 		if info.Frames++; i < len(p.delays) {
 			info.Delays = append(info.Delays, p.delays[i].Milliseconds())
 		}
-		err = savePNG(r, fmt.Sprintf("%s-%0*d.png", tool.Stem(src.Name), len(strconv.Itoa(len(p.frames))), i+1), p.frames[i])
+		err = WritePNG(r.Output(tool.Stem(src.Name)+"-"+tool.Numbered(i+1, len(p.frames))+".png"), p.frames[i])
 	}
 	return info, err
 }

@@ -51,6 +51,7 @@ func (in iconsInput) Validate() error {
 }
 
 func (in iconsInput) icons(ctx context.Context, r *tool.Run, src *source) (Icons, error) {
+	src.enlargeVector(max(slices.Max(in.Sizes), 48)) // the largest in the ICO
 	picture, err := still(ctx, r, src)
 	if err != nil {
 		return Icons{}, err
@@ -64,7 +65,7 @@ func (in iconsInput) icons(ctx context.Context, r *tool.Run, src *source) (Icons
 		return imaging.PasteCenter(image.NewNRGBA(image.Rect(0, 0, side, side)), imaging.Resize(picture, size.X, size.Y, imaging.Lanczos))
 	}
 	for _, side := range in.Sizes {
-		err = errors.Join(err, savePNG(r, fmt.Sprintf("%s-%d.png", tool.Stem(src.Name), side), square(side)))
+		err = errors.Join(err, WritePNG(r.Output(fmt.Sprintf("%s-%d.png", tool.Stem(src.Name), side)), square(side)))
 	}
 	return Icons{src.Name, in.Sizes}, errors.Join(err, os.WriteFile(r.Output(tool.Stem(src.Name)+".ico"), ico(square(16), square(32), square(48)), 0o600))
 }

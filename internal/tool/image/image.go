@@ -47,7 +47,7 @@ func each[I any](ctx context.Context, r *tool.Run, files []op.File, fn func(cont
 			return info, err
 		}
 		defer pixels.Release(weight)
-		src.crowded = len(files) >= runtime.GOMAXPROCS(0)
+		src.singleThreaded = len(files) >= runtime.GOMAXPROCS(0)
 		return fn(ctx, r, src)
 	})
 }

@@ -48,8 +48,8 @@ type source struct {
 	compression  int
 	// page is the one of a TIFF that vips is to read, from 0.
 	page int
-	// crowded means that there are enough other inputs to keep every core busy.
-	crowded bool
+	// singleThreaded means that there are enough other inputs to keep every core busy.
+	singleThreaded bool
 }
 
 func (src *source) animated() bool {
@@ -58,6 +58,14 @@ func (src *source) animated() bool {
 
 // sideways reports whether width and height are stored the other way round.
 func (src *source) sideways() bool { return src.orientation >= 5 }
+
+// enlargeVector has an SVG drawn with at least so many pixels on its longer side. Its stated size is
+// often that of a small icon, which would blur if it were scaled after drawing.
+func (src *source) enlargeVector(side int) {
+	if longest := max(src.size.X, src.size.Y); src.format == formatSVG && longest < side {
+		src.size = scaled(src.size, float64(side)/float64(longest))
+	}
+}
 
 // probe reads an image's header, and refuses it if it is not within the limits.
 func probe(ctx context.Context, r *tool.Run, file op.File) (*source, error) {

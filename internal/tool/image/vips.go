@@ -57,7 +57,7 @@ func (src *source) vipsEnv(enc encoding) (env []string) {
 		// With no home it finds no plug-ins, which take half of its start-up.
 		env = append(env, "VIPSHOME="+os.DevNull)
 	}
-	if src.crowded {
+	if src.singleThreaded {
 		env = append(env, "VIPS_CONCURRENCY=1")
 	}
 	return env
@@ -80,17 +80,17 @@ func (e encoding) vipsOptions() string {
 		add(true, "Q=%d", e.quality)
 		add(e.grayBackground(), "background=%d", c.R)
 		add(!e.grayBackground(), "background=%d %d %d", c.R, c.G, c.B)
-		add(e.squeeze, "optimize-coding,interlace")
+		add(e.smallest, "optimize-coding,interlace")
 	case formatWebP:
 		add(e.quality < 100, "Q=%d", e.quality)
 		add(e.quality == 100, "lossless")
 	case formatAVIF, formatHEIC:
 		add(true, "Q=%d", e.quality)
 	case formatPNG:
-		add(e.squeeze, "compression=9")
-		add(e.squeeze && e.quality < 100, "palette,Q=%d", e.quality)
+		add(e.smallest, "compression=9")
+		add(e.smallest && e.quality < 100, "palette,Q=%d", e.quality)
 	case formatGIF:
-		add(e.squeeze, "bitdepth=%d", bits.Len(uint(e.colors()-1)))
+		add(e.smallest, "bitdepth=%d", bits.Len(uint(e.colors()-1)))
 	case formatTIFF:
 		add(true, "compression=deflate")
 	}

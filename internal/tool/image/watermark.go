@@ -78,8 +78,11 @@ func (m Mark) Picture(ctx context.Context, r *tool.Run, color string) (image.Ima
 	if err != nil {
 		return nil, err
 	}
-	return letter(m.Text, ink)
+	return drawText(m.Text, ink)
 }
+
+// logoSide is the size at which an SVG is drawn as a mark: four inches at 300 dpi.
+const logoSide = 1200
 
 // Logo decodes the file of the parameter "image", keeping its transparency. A
 // tool that calls it must declare [Engines] with MayUse.
@@ -87,6 +90,7 @@ func Logo(ctx context.Context, r *tool.Run, file op.File) (image.Image, error) {
 	var logo *picture
 	src, err := probe(ctx, r, file)
 	if err == nil {
+		src.enlargeVector(logoSide)
 		logo, err = decode(ctx, r, src, edit{size: src.size}, 1)
 	}
 	if e := fault.From(err); e != nil {
@@ -120,16 +124,22 @@ func places(position string, canvas, mark image.Point) []image.Point {
 		}
 		return corners
 	}
-	margin := min(canvas.X, canvas.Y) / 40
-	along := func(room int, side string) int {
+	x, y := Place(position, room.X, room.Y, min(canvas.X, canvas.Y)/40)
+	return []image.Point{{x, y}}
+}
+
+// Place returns how far from the left and the top a mark goes, at a position such as
+// top_right. The spare width and height are what the mark leaves free.
+func Place[N int | float64](position string, spareWidth, spareHeight, margin N) (x, y N) {
+	along := func(spare N, side string) N {
 		switch side {
 		case "top", "left":
-			return min(margin, room/2)
+			return min(margin, spare/2)
 		case "bottom", "right":
-			return room - min(margin, room/2)
+			return spare - min(margin, spare/2)
 		}
-		return room / 2
+		return spare / 2
 	}
 	vertical, horizontal, _ := strings.Cut(position, "_")
-	return []image.Point{{along(room.X, horizontal), along(room.Y, vertical)}}
+	return along(spareWidth, horizontal), along(spareHeight, vertical)
 }

@@ -20,11 +20,11 @@ const (
 	doubtful = 65
 )
 
-// A Reading is the text of a picture, and how the picture had to be held.
+// A Reading is the text of a picture, and how the picture had to be oriented.
 type Reading struct {
 	Text string
 	// Layer is the path of a one-page PDF with nothing but the text, invisible and
-	// in its place on the picture as it was held. Only [Reader.Layer] makes one.
+	// in its place on the picture as it was oriented. Only [Reader.Layer] makes one.
 	Layer string
 	// Turn is 0, 90, 180 or 270, and Tilt a few degrees more. Both are clockwise.
 	Turn int
@@ -34,8 +34,8 @@ type Reading struct {
 	// Confidence is Tesseract's, from 0 to 100, averaged over the characters.
 	Confidence int
 
-	// merit grows with the amount of text that was surely read.
-	merit float64
+	// score grows with the amount of text that was surely read.
+	score float64
 }
 
 // Doubtful reports whether much of the text may be wrong.
@@ -62,18 +62,18 @@ func (reader Reader) Read(ctx context.Context, r *tool.Run, picture string, opti
 	}
 	edges := edgesOf(page)
 	tilt := edges.tilt()
-	holds := []Reading{{Tilt: tilt}, {Turn: 180, Tilt: tilt}, {Turn: 90, Tilt: tilt}, {Turn: 270, Tilt: tilt}}
+	orientations := []Reading{{Tilt: tilt}, {Turn: 180, Tilt: tilt}, {Turn: 90, Tilt: tilt}, {Turn: 270, Tilt: tilt}}
 	if tilt != 0 { // what looked like lines may have been a picture
-		holds = append(holds, Reading{})
+		orientations = append(orientations, Reading{})
 	} else if len(edges.points) == 0 {
-		holds = holds[:1]
+		orientations = orientations[:1]
 	}
 	var best Reading
-	for i, reading := range holds {
+	for i, reading := range orientations {
 		path := picture
-		if reading.Scale = edges.room(reading.Tilt); reading.Turn != 0 || reading.Tilt != 0 {
+		if reading.Scale = edges.scaleToFit(reading.Tilt); reading.Turn != 0 || reading.Tilt != 0 {
 			path = r.Temp(".pgm")
-			if err := writePGM(path, hold(page, reading)); err != nil {
+			if err := writePGM(path, orient(page, reading)); err != nil {
 				return Reading{}, err
 			}
 		}
@@ -85,10 +85,10 @@ func (reader Reader) Read(ctx context.Context, r *tool.Run, picture string, opti
 			return Reading{}, err
 		}
 		// Noise reads as a few letters any way up, so turning must do clearly better.
-		if i == 0 || reading.merit > 1.5*best.merit+1 {
+		if i == 0 || reading.score > 1.5*best.score+1 {
 			best = reading
 		}
-		if best.Confidence >= sure && best.merit > 3 {
+		if best.Confidence >= sure && best.score > 3 {
 			break
 		}
 	}
@@ -114,32 +114,23 @@ func (reader Reader) run(ctx context.Context, r *tool.Run, picture string, readi
 	if _, err := os.Stat(stem + ".pdf"); err == nil && reading.Text != "" {
 		reading.Layer = stem + ".pdf"
 	}
-	words, err := os.ReadFile(stem + ".tsv")
-	reading.Confidence, reading.merit = reader.judge(string(words))
+	table, err := os.ReadFile(stem + ".tsv")
+	reading.Confidence, reading.score = reader.rate(parseWords(table))
 	return err
 }
 
-// judge weighs Tesseract's table of words. It can read some lines that run down
-// the page, though not in order, so those show that the page is on its side.
-func (reader Reader) judge(table string) (confidence int, merit float64) {
-	const width, height, certainty, word = 8, 9, 10, 11 // columns
+// rate returns the confidence and the score of a reading. Tesseract can read some lines
+// that run down the page, though not in order, so those show that the page is on its side.
+func (reader Reader) rate(words []Word) (confidence int, score float64) {
 	var sum, characters float64
-	for line := range strings.Lines(table) {
-		cells := strings.Split(line, "\t")
-		if len(cells) <= word || cells[0] != "5" {
+	for _, w := range words {
+		length := float64(utf8.RuneCountInString(strings.TrimSpace(w.Text)))
+		if characters += length; length > 2 && float64(w.Box.Dy()) > 1.3*float64(w.Box.Dx()) && !reader.vertical {
 			continue
 		}
-		number := func(column int) float64 {
-			n, _ := strconv.ParseFloat(cells[column], 64)
-			return n
-		}
-		length := float64(utf8.RuneCountInString(strings.TrimSpace(cells[word])))
-		if characters += length; length > 2 && number(height) > 1.3*number(width) && !reader.vertical {
-			continue
-		}
-		if sum += length * number(certainty); length > 1 {
-			merit += length * math.Pow(number(certainty)/100, 4)
+		if sum += length * w.Confidence; length > 1 {
+			score += length * math.Pow(w.Confidence/100, 4)
 		}
 	}
-	return int(math.Round(sum / max(characters, 1))), merit
+	return int(math.Round(sum / max(characters, 1))), score
 }

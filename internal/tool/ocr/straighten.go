@@ -118,8 +118,8 @@ func (e edges) tilt() float64 {
 	return math.Round(best*10) / 10
 }
 
-// room returns the scale at which all the ink stays on the page when it is tilted.
-func (e edges) room(degrees float64) float64 {
+// scaleToFit returns the scale at which all the ink stays on the page when it is tilted.
+func (e edges) scaleToFit(degrees float64) float64 {
 	sin, cos := math.Sincos(degrees * math.Pi / 180)
 	scale := 1.0
 	for _, p := range e.points {
@@ -128,24 +128,24 @@ func (e edges) room(degrees float64) float64 {
 	return scale
 }
 
-// hold turns, tilts and scales a page about its center. Its corners repeat the
+// orient turns, tilts and scales a page about its center. Its corners repeat the
 // nearest pixels, since white ones around gray paper would pass for the paper.
-func hold(page *image.Gray, how Reading) *image.Gray {
+func orient(page *image.Gray, how Reading) *image.Gray {
 	from := page.Rect.Size()
 	to := from
 	if how.Turn%180 != 0 {
 		to = image.Pt(from.Y, from.X)
 	}
-	held := image.NewGray(image.Rectangle{Max: to})
+	oriented := image.NewGray(image.Rectangle{Max: to})
 	sin, cos := math.Sincos((float64(how.Turn) + how.Tilt) * math.Pi / 180)
 	sin, cos = sin/how.Scale, cos/how.Scale
 	for y := range to.Y {
 		for x := range to.X {
 			dx, dy := float64(x)-float64(to.X-1)/2, float64(y)-float64(to.Y-1)/2
-			held.Pix[y*to.X+x] = sample(page, dx*cos+dy*sin+float64(from.X-1)/2, dy*cos-dx*sin+float64(from.Y-1)/2)
+			oriented.Pix[y*to.X+x] = sample(page, dx*cos+dy*sin+float64(from.X-1)/2, dy*cos-dx*sin+float64(from.Y-1)/2)
 		}
 	}
-	return held
+	return oriented
 }
 
 func sample(page *image.Gray, x, y float64) uint8 {

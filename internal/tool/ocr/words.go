@@ -20,13 +20,18 @@ type Word struct {
 }
 
 // Words reads a picture as it lies, and returns its words in reading order.
-func (reader Reader) Words(ctx context.Context, r *tool.Run, picture string, dpi int) (words []Word, _ error) {
+func (reader Reader) Words(ctx context.Context, r *tool.Run, picture string, dpi int) ([]Word, error) {
 	stem := r.Temp("")
 	args := append([]string{picture, stem, "--dpi", strconv.Itoa(dpi), "-c", "tessedit_create_tsv=1"}, reader.options...)
 	if _, err := r.Exec(ctx, engine.Tesseract, args...); err != nil {
 		return nil, err
 	}
 	table, err := os.ReadFile(stem + ".tsv")
+	return parseWords(table), err
+}
+
+// parseWords reads Tesseract's TSV output.
+func parseWords(table []byte) (words []Word) {
 	for line := range strings.Lines(string(table)) {
 		const wordLevel, left, text = "5", 6, 11 // then come top, width, height and confidence
 		cells := strings.Split(strings.TrimSpace(line), "\t")
@@ -39,5 +44,5 @@ func (reader Reader) Words(ctx context.Context, r *tool.Run, picture string, dpi
 		}
 		words = append(words, Word{cells[text], image.Rect(int(n[0]), int(n[1]), int(n[0]+n[2]), int(n[1]+n[3])), n[4]})
 	}
-	return words, err
+	return words
 }

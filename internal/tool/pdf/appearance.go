@@ -10,7 +10,6 @@ import (
 	"unicode/utf8"
 
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
-	"golang.org/x/image/font/gofont/goregular"
 
 	"github.com/bureauhq/bureau/internal/tool/typeface"
 )
@@ -33,7 +32,7 @@ func (d *document) redraw(fields []field) (undrawn []string) {
 			unusual = append(unusual, []rune(strings.Join(texts[i], " "))...)
 		}
 	}
-	letters := d.lettering("Helvetica", typeface.Find(goregular.TTF, unusual))
+	letters := d.lettering("Helvetica", typeface.Find(typeface.Regular, unusual))
 	for i, f := range fields {
 		drawable := letters.canSet(strings.Join(texts[i], " "))
 		if !drawable {
@@ -66,11 +65,11 @@ func (f field) lines() []string {
 		text = strings.Repeat("*", utf8.RuneCountInString(text))
 	}
 	if !f.wraps() {
-		return []string{oneLine(text)}
+		return []string{typeface.OneLine(text)}
 	}
 	lines := strings.Split(unixLines(text), "\n")
 	for i, line := range lines {
-		lines[i] = oneLine(line)
+		lines[i] = typeface.OneLine(line)
 	}
 	return lines
 }

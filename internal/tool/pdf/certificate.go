@@ -9,15 +9,13 @@ import (
 	"crypto/x509"
 	"encoding/pem"
 	"errors"
-	"io"
-	"os"
 	"slices"
 	"time"
 
 	"software.sslmate.com/src/go-pkcs12"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/op"
+	"github.com/bureauhq/bureau/internal/tool"
 )
 
 // An identity is what signs: a key, its certificate, and those that vouch for that.
@@ -29,7 +27,7 @@ type identity struct {
 
 // identity reads the certificate, and checks that it can sign today.
 func (in signInput) identity() (identity, error) {
-	data, err := readSmall(in.Certificate)
+	data, err := tool.Head(in.Certificate.Path, maxCertificateBytes)
 	if err != nil {
 		return identity{}, err
 	}
@@ -61,17 +59,11 @@ func (in signInput) badCertificate(problem string) *fault.Error {
 	return fault.InvalidParam("certificate", "'%s' %s", in.Certificate.Name, problem)
 }
 
-func readSmall(file op.File) ([]byte, error) {
-	f, err := os.Open(file.Path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, 1<<20))
-}
+// maxCertificateBytes is as much as is read of a certificate or a key.
+const maxCertificateBytes = 1 << 20
 
 func (in signInput) fromPKCS12(data []byte) (identity, error) {
-	key, first, others, err := pkcs12.DecodeChain(data, in.Password)
+	key, first, others, err := pkcs12.DecodeChain(data, in.Password.Text())
 	if errors.Is(err, pkcs12.ErrIncorrectPassword) {
 		return identity{}, fault.InvalidParam("password", "does not open '%s'", in.Certificate.Name)
 	} else if err != nil {
@@ -93,7 +85,7 @@ func (in signInput) fromPKCS12(data []byte) (identity, error) {
 func (in signInput) fromPEM(data []byte) (id identity, err error) {
 	key := data
 	if in.Key != nil {
-		if key, err = readSmall(*in.Key); err != nil {
+		if key, err = tool.Head(in.Key.Path, maxCertificateBytes); err != nil {
 			return id, err
 		}
 	}

@@ -5,7 +5,6 @@ import (
 	"errors"
 	"fmt"
 	"image"
-	"math"
 	"os"
 	"slices"
 	"strings"
@@ -237,8 +236,7 @@ func compareLooks(ctx context.Context, r *tool.Run, before, after *version) (red
 	var pairs []pair
 	for i, text := range after.texts {
 		if same := waiting[text]; len(same) > 0 {
-			size, old := after.view(after.pages[i]).size, before.view(before.pages[same[0]]).size
-			dpi := max(1, int(min(compareDPI, 72*math.Sqrt(scanPixels/max(size.x*size.y, old.x*old.y)))))
+			dpi := min(after.view(after.pages[i]).limitDPI(compareDPI), before.view(before.pages[same[0]]).limitDPI(compareDPI))
 			pairs, waiting[text] = append(pairs, pair{earlier: same[0], later: i, dpi: dpi}), same[1:]
 		}
 	}

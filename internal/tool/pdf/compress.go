@@ -37,8 +37,8 @@ type Compressed struct {
 type level struct {
 	name string
 	dpi  int
-	// coarseness scales JPEG's quantization tables.
-	coarseness float64
+	// qFactor scales JPEG's quantization tables.
+	qFactor float64
 }
 
 var levels = []level{{"light", 300, 0.4}, {"medium", 150, 0.76}, {"strong", 100, 1.1}, {"extreme", 72, 1.6}}
@@ -104,20 +104,16 @@ func (in compressInput) smallest(ctx context.Context, r *tool.Run, d *document, 
 		}
 	}
 	// Ghostscript reads this tidy copy, since it loses content from some sloppy files.
-	copied := op.File{Name: d.Name, Path: r.Temp(".pdf")}
 	d.pdf.Cmd = model.DECRYPT
-	if err := d.write(ctx, copied.Path); err != nil {
-		return nil, err
-	}
-	tidy, err := parse(ctx, copied, "")
+	tidy, err := d.rewritten(ctx, r)
 	if err != nil {
-		return nil, damaged(d.File, err)
+		return nil, err
 	}
 	consider(tidy, "lossless")
 	// A form is never given up. Anything else is, only for a target that needs it.
-	methods := []func(level, context.Context, *tool.Run, *document) (*document, error){level.keeping}
+	methods := []func(level, context.Context, *tool.Run, *document) (*document, error){level.compressKeepingStructure}
 	if in.TargetBytes != 0 && len(tidy.fields()) == 0 {
-		methods = append(methods, level.apply)
+		methods = append(methods, level.rewrite)
 	}
 	for _, method := range methods {
 		for _, l := range levels {
@@ -125,7 +121,7 @@ func (in compressInput) smallest(ctx context.Context, r *tool.Run, d *document, 
 				continue
 			}
 			version, err := method(l, ctx, r, tidy)
-			if errors.Is(err, errMisread) {
+			if errors.Is(err, errPartlyRead) {
 				r.Warnf("Ghostscript cannot read all of it, so its pictures are left as they are.")
 				return best, nil
 			} else if err != nil {
@@ -137,10 +133,10 @@ func (in compressInput) smallest(ctx context.Context, r *tool.Run, d *document, 
 	return best, nil
 }
 
-var errMisread = errors.New("part of the PDF was not read")
+var errPartlyRead = errors.New("part of the PDF was not read")
 
-// apply has Ghostscript write the document afresh.
-func (l level) apply(ctx context.Context, r *tool.Run, d *document) (*document, error) {
+// rewrite has Ghostscript write the document afresh.
+func (l level) rewrite(ctx context.Context, r *tool.Run, d *document) (*document, error) {
 	out := op.File{Name: d.Name, Path: r.Temp(".pdf")}
 	args := []string{
 		"-dSAFER", "-dBATCH", "-dNOPAUSE", "-sDEVICE=pdfwrite", "-sOutputFile=" + strings.ReplaceAll(out.Path, "%", "%%"),
@@ -151,14 +147,14 @@ func (l level) apply(ctx context.Context, r *tool.Run, d *document) (*document, 
 		args = append(args, "-dDownsample"+kind+"Images=true", "-d"+kind+"ImageDownsampleType=/Bicubic",
 			"-d"+kind+"ImageDownsampleThreshold=1.2", "-d"+kind+"ImageResolution="+strconv.Itoa(l.dpi))
 	}
-	jpeg := fmt.Sprintf("<< /QFactor %g /Blend 1 /HSamples [2 1 1 2] /VSamples [2 1 1 2] >>", l.coarseness)
+	jpeg := fmt.Sprintf("<< /QFactor %g /Blend 1 /HSamples [2 1 1 2] /VSamples [2 1 1 2] >>", l.qFactor)
 	args = append(args, "-c", "<< /ColorACSImageDict "+jpeg+" /GrayACSImageDict "+jpeg+" >> setdistillerparams", "-f", d.Path)
-	var misread atomic.Bool // Ghostscript says so, goes on and exits with 0
+	var partlyRead atomic.Bool // Ghostscript says so, goes on and exits with 0
 	watch := func(line string) {
 		if n, err := strconv.Atoi(strings.TrimPrefix(line, "Page ")); err == nil {
 			r.Progress(float64(n-1) / float64(len(d.pages)))
 		} else if strings.Contains(line, "**** Error") || strings.Contains(line, "errors were encountered") {
-			misread.Store(true)
+			partlyRead.Store(true)
 		}
 	}
 	err := r.Command(ctx, tool.Command{Engine: engine.Ghostscript, Args: args, Stdout: tool.Lines(watch), Stderr: tool.Lines(watch)})
@@ -166,8 +162,8 @@ func (l level) apply(ctx context.Context, r *tool.Run, d *document) (*document, 
 		return nil, err
 	}
 	smaller, err := parse(ctx, out, "")
-	if misread.Load() || err != nil || len(smaller.pages) != len(d.pages) {
-		return nil, errMisread
+	if partlyRead.Load() || err != nil || len(smaller.pages) != len(d.pages) {
+		return nil, errPartlyRead
 	}
 	return smaller, nil
 }

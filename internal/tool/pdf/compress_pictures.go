@@ -9,7 +9,6 @@ import (
 
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
 
-	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
 )
 
@@ -46,12 +45,12 @@ func losses(d, version *document) (lost []string) {
 	return lost
 }
 
-// keeping compresses a document and loses nothing but detail. Ghostscript does
+// compressKeepingStructure compresses a document and loses nothing but detail. Ghostscript does
 // best with all of it, but keeps little besides its looks; where that matters, it
 // is given only the pictures.
-func (l level) keeping(ctx context.Context, r *tool.Run, d *document) (*document, error) {
+func (l level) compressKeepingStructure(ctx context.Context, r *tool.Run, d *document) (*document, error) {
 	if d.catalog["StructTreeRoot"] == nil && len(d.fields()) == 0 && d.dict(d.catalog["AcroForm"])["XFA"] == nil {
-		if version, err := l.apply(ctx, r, d); err != nil || losses(d, version) == nil {
+		if version, err := l.rewrite(ctx, r, d); err != nil || losses(d, version) == nil {
 			return version, err
 		}
 	}
@@ -64,50 +63,41 @@ func (l level) keeping(ctx context.Context, r *tool.Run, d *document) (*document
 		return d, nil
 	}
 	ids := slices.Sorted(maps.Keys(sizes))
-	album, err := changed.album(ctx, r, ids, sizes)
+	picturePages, err := changed.picturePages(ctx, r, ids, sizes)
 	if err == nil {
-		album, err = l.apply(ctx, r, album)
+		picturePages, err = l.rewrite(ctx, r, picturePages)
 	}
 	if err != nil {
 		return nil, err
 	}
-	back := newCopier(album.source(), changed)
+	back := newCopier(picturePages.source(), changed)
 	for i, id := range ids {
-		if found := album.images(album.pages[i]); len(found) == 1 {
-			changed.replacePicture(id, back.copy(album.get(found[0])).(types.StreamDict))
+		if found := picturePages.images(picturePages.pages[i]); len(found) == 1 {
+			changed.replacePicture(id, back.copy(picturePages.get(found[0])).(types.StreamDict))
 		}
 	}
 	return changed.rewritten(ctx, r)
 }
 
-// rewritten writes the document to a scratch file, and reads that.
-func (d *document) rewritten(ctx context.Context, r *tool.Run) (*document, error) {
-	file := op.File{Name: d.Name, Path: r.Temp(".pdf")}
-	if err := d.write(ctx, file.Path); err != nil {
-		return nil, err
-	}
-	return parse(ctx, file, "")
-}
+// nonPixelKeys are the entries of a picture that do not describe its own pixels.
+var nonPixelKeys = []string{"SMask", "OC", "StructParent", "Metadata", "Intent", "Interpolate"}
 
-// surroundings are the entries of a picture that do not describe its own pixels.
-var surroundings = []string{"SMask", "OC", "StructParent", "Metadata", "Intent", "Interpolate"}
-
-// album returns a document with a page for each picture, of the size at which it is shown.
-func (d *document) album(ctx context.Context, r *tool.Run, ids []int, sizes map[int]point) (*document, error) {
-	album, err := newDocument()
+// picturePages returns a document with a page for each picture, of the size at which it is shown.
+func (d *document) picturePages(ctx context.Context, r *tool.Run, ids []int, sizes map[int]point) (*document, error) {
+	picturePages, err := newDocument()
 	if err != nil {
 		return nil, err
 	}
-	c := newCopier(d.source(), album)
+	c := newCopier(d.source(), picturePages)
 	for _, id := range ids {
 		picture, size := d.pdf.Table[id].Object.(types.StreamDict), sizes[id]
-		album.addPage(types.Dict{
+		picturePages.addPage(types.Dict{
 			"MediaBox":  types.NewNumberArray(0, 0, size.x, size.y),
-			"Resources": types.Dict{"XObject": types.Dict{"Picture": album.add(rawStream(c.dict(picture.Dict, surroundings...), picture.Raw))}},
-			"Contents":  album.addStream(types.Dict{}, []byte(stretch(size.x, size.y).String()+" cm /Picture Do")),
+			"Resources": types.Dict{"XObject": types.Dict{"Picture": picturePages.add(rawStream(c.dict(picture.Dict, nonPixelKeys...), picture.Raw))}},
+			"Contents":  picturePages.addStream(types.Dict{}, []byte(stretch(size.x, size.y).String()+" cm /Picture Do")),
 		})
 	}
-	return album.rewritten(ctx, r)
+	return picturePages.rewritten(ctx, r)
 }
 
 func (d *document) replacePicture(id int, smaller types.StreamDict) {
@@ -115,7 +105,7 @@ func (d *document) replacePicture(id int, smaller types.StreamDict) {
 	if len(smaller.Raw) >= len(original.Raw) {
 		return
 	}
-	for _, key := range surroundings {
+	for _, key := range nonPixelKeys {
 		if original.Dict[key] != nil {
 			smaller.Dict[key] = original.Dict[key]
 		}
@@ -139,9 +129,7 @@ func (d *document) pictureSizes() map[int]point {
 			stream, _ := d.get(xobjects[name]).(types.StreamDict)
 			switch entries, id := stream.Dict, idOf(xobjects[name]); {
 			case d.name(entries["Subtype"]) == "Form":
-				if m := d.array(entries["Matrix"]); len(m) == 6 {
-					at = matrix{d.number(m[0]), d.number(m[1]), d.number(m[2]), d.number(m[3])}.then(at)
-				}
+				at = d.matrix(entries["Matrix"]).then(at)
 				own := d.dict(entries["Resources"])
 				if own == nil {
 					own = resources

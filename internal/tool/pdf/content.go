@@ -92,8 +92,8 @@ func stringLength(data []byte) int {
 	return len(data)
 }
 
-// mentions returns the names in content, each once and in order.
-func mentions(content []byte) []string {
+// namesIn returns the names in content, each once and in order.
+func namesIn(content []byte) []string {
 	var names []string
 	seen := map[string]bool{}
 	for token := range tokens(content) {
@@ -117,7 +117,7 @@ func (d *document) images(p page) []types.Object {
 			return
 		}
 		content, _ := d.content(streams...)
-		for _, name := range mentions(content) {
+		for _, name := range namesIn(content) {
 			o := xobjects[name]
 			if seen[idOf(o)] {
 				continue

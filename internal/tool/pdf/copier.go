@@ -93,10 +93,10 @@ func (c *copier) list(o types.Object) types.Array {
 	return slices.DeleteFunc(c.copy(c.from.array(o)).(types.Array), func(item types.Object) bool { return item == nil })
 }
 
-// dangles reports whether a link or bookmark leads to a page that is left out.
-func (c *copier) dangles(entries types.Dict) bool {
-	index, _, inward := c.from.target(entries)
-	return inward && c.pages[index] == nil
+// leadsToOmittedPage reports whether a link or bookmark leads to a page that is left out.
+func (c *copier) leadsToOmittedPage(entries types.Dict) bool {
+	index, _, internal := c.from.target(entries)
+	return internal && c.pages[index] == nil
 }
 
 // copyPages appends pages to the result.
@@ -107,7 +107,7 @@ func (c *copier) copyPages(indexes []int) {
 			c.pages[index] = p.ref
 		}
 		for _, annotation := range c.from.array(c.from.pages[index].Dict["Annots"]) {
-			for _, o := range c.from.lineage(annotation) {
+			for _, o := range c.from.withAncestors(annotation) {
 				c.fieldParts[idOf(o)] = true
 			}
 		}
@@ -120,7 +120,7 @@ func (c *copier) copyPages(indexes []int) {
 			copied["MediaBox"] = types.NewNumberArray(0, 0, 612, 792)
 		}
 		annotations := slices.DeleteFunc(slices.Clone(c.from.array(original.Dict["Annots"])), func(o types.Object) bool {
-			return c.from.name(c.from.dict(o)["Subtype"]) == "Link" && c.dangles(c.from.dict(o))
+			return c.from.name(c.from.dict(o)["Subtype"]) == "Link" && c.leadsToOmittedPage(c.from.dict(o))
 		})
 		if len(annotations) > 0 {
 			copied["Annots"] = c.list(annotations)
@@ -142,7 +142,7 @@ func (c *copier) resources(p page) types.Object {
 	if !whole {
 		return p.Dict["Resources"]
 	}
-	needed, names := maps.Clone(all), mentions(content)
+	needed, names := maps.Clone(all), namesIn(content)
 	for _, kind := range []string{"XObject", "Font", "Pattern", "Shading"} {
 		used := types.Dict{}
 		for _, name := range names {
@@ -166,12 +166,12 @@ func (c *copier) bookmarks(items []bookmark) (kept []bookmark) {
 	for _, item := range items {
 		children := c.bookmarks(item.children)
 		except := []string{"Parent", "Prev", "Next", "First", "Last", "SE"}
-		dangles := c.dangles(item.entries)
-		if dangles {
+		leadsToOmittedPage := c.leadsToOmittedPage(item.entries)
+		if leadsToOmittedPage {
 			except = append(except, "Dest", "A")
 		}
 		heading := item.entries["Dest"] == nil && item.entries["A"] == nil && item.children != nil
-		if children != nil || !dangles && !heading {
+		if children != nil || !leadsToOmittedPage && !heading {
 			kept = append(kept, bookmark{c.dict(item.entries, except...), children})
 		}
 	}

@@ -14,7 +14,7 @@ import (
 
 type decryptInput struct {
 	PDFs
-	Password string `json:"password" is:"secret,max=1000" doc:"The password that opens the file, or its owner's. A file that only has restrictions needs none."`
+	Password *tool.Password `json:"password" is:"secret,max=1000" doc:"The password that opens the file, or its owner's. A file that only has restrictions needs none."`
 }
 
 func decryptTool() *op.Operation {
@@ -25,9 +25,9 @@ func decryptTool() *op.Operation {
 		Example:     `{"input": ["statement.pdf"], "password": "correct horse battery"}`,
 	}, func(ctx context.Context, r *tool.Run, in decryptInput) (tool.Infos[Written], error) {
 		return tool.Each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, file op.File) (Written, error) {
-			d, err := open(ctx, r, file, in.Password)
+			d, err := open(ctx, r, file, in.Password.Text())
 			switch locked := errors.Is(err, pdfcpu.ErrWrongPassword); {
-			case locked && in.Password == "":
+			case locked && in.Password == nil:
 				return Written{}, fault.InvalidParam("password", "is required, since '%s' is locked", file.Name)
 			case locked:
 				return Written{}, fault.InvalidParam("password", "does not open '%s'", file.Name)
@@ -44,3 +44,5 @@ func decryptTool() *op.Operation {
 		})
 	})
 }
+
+func (in decryptInput) Validate() error { return in.Password.Check("password") }

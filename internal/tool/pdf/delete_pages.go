@@ -26,7 +26,7 @@ func deletePagesTool() *op.Operation {
 			if err != nil {
 				return Written{}, err
 			}
-			kept := slices.DeleteFunc(sequence(0, len(d.pages)), func(index int) bool {
+			kept := slices.DeleteFunc(d.everyPage(), func(index int) bool {
 				_, found := slices.BinarySearch(gone, index)
 				return found
 			})

@@ -144,7 +144,7 @@ func (d *document) write(ctx context.Context, path string) error {
 		return err
 	}
 	d.pdf.Write.Writer = bufio.NewWriterSize(f, 64<<10)
-	err = guarded(func() error { return pdfcpu.WriteContext(ctx, d.pdf) })
+	err = catchPanic(func() error { return pdfcpu.WriteContext(ctx, d.pdf) })
 	err = errors.Join(err, d.pdf.Write.Flush(), f.Close())
 	if _, ofDisk := errors.AsType[*fs.PathError](err); err == nil || ofDisk {
 		return err
@@ -153,4 +153,18 @@ func (d *document) write(ctx context.Context, path string) error {
 		return fault.Newf(fault.Failed, "The PDF could not be written: an input is damaged.").WithCause(err)
 	}
 	return damaged(d.File, err)
+}
+
+// rewritten writes the document to a scratch file, and reads that.
+func (d *document) rewritten(ctx context.Context, r *tool.Run) (*document, error) {
+	file := d.File
+	file.Path = r.Temp(".pdf")
+	if err := d.write(ctx, file.Path); err != nil {
+		return nil, err
+	}
+	fresh, err := parse(ctx, file, "")
+	if err != nil {
+		return nil, damaged(file, err)
+	}
+	return fresh, nil
 }

@@ -18,9 +18,9 @@ const maxPasswordBytes = 127
 
 type encryptInput struct {
 	PDFs
-	Password      string   `json:"password" is:"required,secret,max=127" doc:"The password that opens the file."`
-	Restrict      []string `json:"restrict" is:"max=4,enum=print|copy|edit|annotate" doc:"What viewers are asked to forbid to those without owner_password."`
-	OwnerPassword string   `json:"owner_password" is:"secret,max=127" doc:"A second password that also lifts the restrictions. Required with restrict."`
+	Password      string         `json:"password" is:"required,secret,max=127" doc:"The password that opens the file."`
+	Restrict      []string       `json:"restrict" is:"max=4,enum=print|copy|edit|annotate" doc:"What viewers are asked to forbid to those without owner_password."`
+	OwnerPassword *tool.Password `json:"owner_password" is:"secret,max=127" doc:"A second password that also lifts the restrictions. Required with restrict."`
 }
 
 var rights = map[string]model.PermissionFlags{
@@ -59,15 +59,15 @@ func (in encryptInput) lock(d *document) {
 	}))
 	d.pdf.E = &model.Enc{V: 5, R: 6, L: 256, Emd: true, OE: make([]byte, 32), UE: make([]byte, 32), Perms: make([]byte, 16)}
 	d.pdf.AES4Strings, d.pdf.AES4Streams, d.pdf.AES4EmbeddedStreams = true, true, true
-	d.pdf.Cmd, d.pdf.UserPW, d.pdf.OwnerPW = model.SETPERMISSIONS, in.Password, cmp.Or(in.OwnerPassword, in.Password)
+	d.pdf.Cmd, d.pdf.UserPW, d.pdf.OwnerPW = model.SETPERMISSIONS, in.Password, cmp.Or(in.OwnerPassword.Text(), in.Password)
 	d.section(d.catalog, "Extensions")["ADBE"] = types.Dict{"BaseVersion": types.Name("1.7"), "ExtensionLevel": types.Integer(8)}
 }
 
 func (in encryptInput) Validate() error {
-	if len(in.Restrict) > 0 && (in.OwnerPassword == "" || in.OwnerPassword == in.Password) {
+	if len(in.Restrict) > 0 && (in.OwnerPassword == nil || in.OwnerPassword.Text() == in.Password) {
 		return fault.InvalidParam("owner_password", "is required with 'restrict', and must differ from 'password'")
 	}
-	return cmp.Or(checkPassword("password", in.Password), checkPassword("owner_password", in.OwnerPassword))
+	return cmp.Or(checkPassword("password", in.Password), in.OwnerPassword.Check("owner_password"), checkPassword("owner_password", in.OwnerPassword.Text()))
 }
 
 func checkPassword(param, password string) error {

@@ -60,7 +60,7 @@ func (in extractImagesInput) extract(ctx context.Context, r *tool.Run, d *docume
 			}
 			seen[idOf(o)] = true
 			var img *model.Image
-			err := guarded(func() (err error) {
+			err := catchPanic(func() (err error) {
 				img, err = pdfcpu.ExtractImage(ctx, d.pdf, &stream, false, "", idOf(o), false)
 				return err
 			})

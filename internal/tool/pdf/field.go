@@ -79,8 +79,8 @@ func (d *document) fields() []field {
 	return fields
 }
 
-// lineage returns a widget or field, and then its ancestors.
-func (d *document) lineage(o types.Object) (line []types.Object) {
+// withAncestors returns a widget or field, and then its ancestors.
+func (d *document) withAncestors(o types.Object) (line []types.Object) {
 	for ; d.dict(o) != nil && len(line) < maxDepth; o = d.dict(o)["Parent"] {
 		line = append(line, o)
 	}
@@ -89,7 +89,7 @@ func (d *document) lineage(o types.Object) (line []types.Object) {
 
 // inherited returns an entry of a widget or field, its nearest ancestor's, or the form's.
 func (d *document) inherited(o types.Object, key string) types.Object {
-	for _, ancestor := range d.lineage(o) {
+	for _, ancestor := range d.withAncestors(o) {
 		if value := d.get(d.dict(ancestor)[key]); value != nil {
 			return value
 		}

@@ -54,31 +54,27 @@ func (in fillFormInput) fill(ctx context.Context, r *tool.Run, d *document) (Wri
 	form := d.dict(d.catalog["AcroForm"])
 	var stale []field
 	for _, f := range fields {
-		raw, given := in.Values[f.name]
-		if given {
+		if raw, given := in.Values[f.name]; given {
 			values, problem := f.read(raw)
 			if problem != "" {
 				return Written{}, fault.InvalidParam("values", "'%s' in '%s' %s", f.name, d.Name, problem)
 			}
 			f.set(values)
-		}
-		if given || in.Flatten && (d.flag(form["NeedAppearances"]) || d.dict(f.widgets[0])["AP"] == nil) {
 			stale = append(stale, f)
 		}
 	}
 	// Viewers that know XFA would show its copy of the old values.
 	delete(form, "XFA")
 	for _, name := range d.redraw(stale) {
-		if in.Flatten {
-			return Written{}, fault.Newf(fault.Unsupported, "The value of '%s' has characters that cannot be drawn here, so '%s' cannot be flattened.", name, d.Name).
-				WithRemediation("Leave out flatten, so that the viewer draws the value.")
-		}
+
 		form["NeedAppearances"] = types.Boolean(true)
 		r.Warnf("The value of '%s' is stored, but has characters that are left for the viewer to draw.", name)
 	}
 	if in.Flatten {
 		d.warnIfSigned(r)
-		d.flatten()
+		if _, err := d.flattenForm(); err != nil {
+			return Written{}, err
+		}
 	}
 	return d.save(ctx, r)
 }
@@ -177,48 +173,5 @@ func (f field) set(values []string) {
 		entries["V"] = list
 	default:
 		entries["V"] = textObject(first)
-	}
-}
-
-// flatten draws the widgets that show onto their pages, and removes the form.
-func (d *document) flatten() {
-	d.drawAnnotations(func(annotation types.Dict) bool { return d.name(annotation["Subtype"]) == "Widget" })
-	delete(d.catalog, "AcroForm")
-	delete(d.catalog, "Perms")
-}
-
-// drawAnnotations removes the chosen annotations, and draws those that show onto their pages.
-func (d *document) drawAnnotations(chosen func(types.Dict) bool) {
-	const hidden = 1<<1 | 1<<5 // the annotation flags Hidden and NoView
-	for _, p := range d.pages {
-		var others types.Array
-		var drawings []placement
-		for _, o := range d.array(p.Dict["Annots"]) {
-			widget := d.dict(o)
-			if !chosen(widget) {
-				others = append(others, o)
-				continue
-			}
-			drawing := d.dict(widget["AP"])["N"]
-			if states, ok := d.get(drawing).(types.Dict); ok {
-				drawing = states[d.name(widget["AS"])]
-			}
-			entries, m := d.dict(drawing), shift(0, 0)
-			if numbers := d.array(entries["Matrix"]); len(numbers) == len(m) {
-				for i := range m {
-					m[i] = d.number(numbers[i])
-				}
-			}
-			if box := m.bounds(d.rectangle(entries["BBox"])); !box.empty() && int(d.number(widget["F"]))&hidden == 0 {
-				entries["Subtype"] = types.Name("Form")
-				if form := d.dict(d.catalog["AcroForm"]); entries["Resources"] == nil && form != nil {
-					entries["Resources"] = d.section(form, "DR")
-				}
-				drawings = append(drawings, placement{drawing, box.onto(d.rectangle(widget["Rect"]))})
-			}
-		}
-		if p.Dict["Annots"] = others; drawings != nil {
-			d.overlay(p, drawings...)
-		}
 	}
 }

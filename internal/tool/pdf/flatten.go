@@ -58,7 +58,8 @@ func (in flattenInput) flatten(ctx context.Context, r *tool.Run, d *document) (i
 	return info, err
 }
 
-// flattenForm returns how many fields there were.
+// flattenForm draws the widgets that show onto their pages, removes the form, and returns
+// how many fields it had.
 func (d *document) flattenForm() (int, error) {
 	form, fields := d.dict(d.catalog["AcroForm"]), d.fields()
 	if fields == nil && form["XFA"] != nil {
@@ -66,9 +67,12 @@ func (d *document) flattenForm() (int, error) {
 	}
 	stale := slices.DeleteFunc(slices.Clone(fields), func(f field) bool { return !d.flag(form["NeedAppearances"]) && d.dict(f.widgets[0])["AP"] != nil })
 	if undrawn := d.redraw(stale); undrawn != nil {
-		return 0, fault.Newf(fault.Unsupported, "The value of '%s' has characters that cannot be drawn here, so '%s' cannot be flattened.", undrawn[0], d.Name)
+		return 0, fault.Newf(fault.Unsupported, "The value of '%s' has characters that cannot be drawn here, so '%s' cannot be flattened.", undrawn[0], d.Name).
+			WithRemediation("Leave the form unflattened, so that the viewer draws the value.")
 	}
-	d.flatten()
+	d.drawAnnotations(func(annotation types.Dict) bool { return d.name(annotation["Subtype"]) == "Widget" })
+	delete(d.catalog, "AcroForm")
+	delete(d.catalog, "Perms")
 	return len(fields), nil
 }
 
@@ -102,4 +106,35 @@ func (d *document) flattenAnnotations(r *tool.Run) (count int) {
 func (d *document) isDrawing(annotation types.Dict) bool {
 	drawings := []string{"FreeText", "Line", "Square", "Circle", "Polygon", "PolyLine", "Highlight", "Underline", "Squiggly", "StrikeOut", "Stamp", "Caret", "Ink", "Watermark"}
 	return slices.Contains(drawings, d.name(annotation["Subtype"])) && d.dict(annotation["AP"])["N"] != nil
+}
+
+// drawAnnotations removes the chosen annotations, and draws those that show onto their pages.
+func (d *document) drawAnnotations(chosen func(types.Dict) bool) {
+	const hidden = 1<<1 | 1<<5 // the annotation flags Hidden and NoView
+	for _, p := range d.pages {
+		var others types.Array
+		var drawings []placement
+		for _, o := range d.array(p.Dict["Annots"]) {
+			widget := d.dict(o)
+			if !chosen(widget) {
+				others = append(others, o)
+				continue
+			}
+			drawing := d.dict(widget["AP"])["N"]
+			if states, ok := d.get(drawing).(types.Dict); ok {
+				drawing = states[d.name(widget["AS"])]
+			}
+			entries := d.dict(drawing)
+			if box := d.matrix(entries["Matrix"]).bounds(d.rectangle(entries["BBox"])); !box.empty() && int(d.number(widget["F"]))&hidden == 0 {
+				entries["Subtype"] = types.Name("Form")
+				if form := d.dict(d.catalog["AcroForm"]); entries["Resources"] == nil && form != nil {
+					entries["Resources"] = d.section(form, "DR")
+				}
+				drawings = append(drawings, placement{drawing, box.onto(d.rectangle(widget["Rect"]))})
+			}
+		}
+		if p.Dict["Annots"] = others; drawings != nil {
+			d.overlay(p, drawings...)
+		}
+	}
 }

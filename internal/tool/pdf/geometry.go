@@ -68,6 +68,17 @@ func (d *document) rectangle(o types.Object) rectangle {
 	return shift(0, 0).bounds(rectangle{point{d.number(a[0]), d.number(a[1])}, point{d.number(a[2]), d.number(a[3])}})
 }
 
+// matrix returns the identity for what is not six numbers.
+func (d *document) matrix(o types.Object) matrix {
+	m := shift(0, 0)
+	if numbers := d.array(o); len(numbers) == len(m) {
+		for i := range m {
+			m[i] = d.number(numbers[i])
+		}
+	}
+	return m
+}
+
 // quarterTurns returns an angle as 0, 90, 180 or 270.
 func quarterTurns(degrees float64) int { return (int(degrees)/90%4 + 4) % 4 * 90 }
 
@@ -99,4 +110,25 @@ func viewOf(box rectangle, degrees int) view {
 	}
 	back := turn(float64(degrees))
 	return view{size, back.then(back.bounds(rectangle{max: size}).onto(box))}
+}
+
+// fromTop turns a box that is measured from the top of a view into one of the view's own.
+func (v view) fromTop(box rectangle) rectangle {
+	return rectangle{point{box.min.x, v.size.y - box.max.y}, point{box.max.x, v.size.y - box.min.y}}
+}
+
+func (r rectangle) intersect(s rectangle) rectangle {
+	return rectangle{point{max(r.min.x, s.min.x), max(r.min.y, s.min.y)}, point{min(r.max.x, s.max.x), min(r.max.y, s.max.y)}}
+}
+
+func (r rectangle) union(s rectangle) rectangle {
+	return rectangle{point{min(r.min.x, s.min.x), min(r.min.y, s.min.y)}, point{max(r.max.x, s.max.x), max(r.max.y, s.max.y)}}
+}
+
+func (r rectangle) grow(by float64) rectangle {
+	return rectangle{point{r.min.x - by, r.min.y - by}, point{r.max.x + by, r.max.y + by}}
+}
+
+func (r rectangle) array() types.Array {
+	return types.NewNumberArray(r.min.x, r.min.y, r.max.x, r.max.y)
 }

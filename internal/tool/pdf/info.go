@@ -5,8 +5,6 @@ import (
 	"math"
 	"time"
 
-	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
-
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
 )
@@ -51,17 +49,12 @@ func infoTool() *op.Operation {
 	}, func(ctx context.Context, r *tool.Run, in PDFs) (tool.Infos[Info], error) {
 		return each(ctx, r, in.Input, func(_ context.Context, _ *tool.Run, d *document) (Info, error) {
 			text := func(key string) string { return d.text(d.info()[key]) }
-			date := func(key string) time.Time {
-				if t, ok := types.DateTime(text(key), true); ok && t.UTC().Year() >= 0 && t.UTC().Year() <= 9999 {
-					return t.UTC()
-				}
-				return time.Time{}
-			}
+
 			signatures, err := d.signatures()
 			return Info{
 				Name: d.Name, Pages: len(d.pages), PageSizes: d.pageSizes(), Bytes: d.pdf.Read.FileSize, Version: d.pdf.VersionString(),
 				Title: text("Title"), Author: text("Author"), Subject: text("Subject"), Keywords: text("Keywords"),
-				Creator: text("Creator"), Producer: text("Producer"), CreatedAt: date("CreationDate"), ModifiedAt: date("ModDate"),
+				Creator: text("Creator"), Producer: text("Producer"), CreatedAt: d.date(d.info()["CreationDate"]), ModifiedAt: d.date(d.info()["ModDate"]),
 				Encrypted: d.encrypted(), Signed: d.signed(), FormFields: len(d.fields()),
 				Bookmarks: countBookmarks(d.bookmarks()), Attachments: d.attachmentNames(), Signatures: signatures,
 			}, err

@@ -15,7 +15,6 @@ import (
 	"golang.org/x/image/font/sfnt"
 	"golang.org/x/image/math/fixed"
 	"golang.org/x/text/encoding/charmap"
-	"golang.org/x/text/unicode/norm"
 )
 
 const (
@@ -52,9 +51,6 @@ func (d *document) lettering(standard string, outlines map[rune]*sfnt.Font) *let
 	})}
 	return &lettering{d: d, standard: standard, outlines: outlines, fonts: fonts, resources: d.add(types.Dict{"Font": fonts})}
 }
-
-// oneLine composes accents, and makes each run of white space one space.
-func oneLine(text string) string { return strings.Join(strings.Fields(norm.NFC.String(text)), " ") }
 
 func isStandard(line string) bool {
 	return !strings.ContainsFunc(line, func(r rune) bool {

@@ -1,6 +1,7 @@
 package pdf
 
 import (
+	"net/url"
 	"regexp"
 	"slices"
 	"strings"
@@ -166,6 +167,21 @@ func (m matcher) scrub(text string) (string, bool) {
 		}
 	}
 	return joinWords(words), found != nil
+}
+
+// literals returns the rules that come from texts, and not from patterns.
+func (m matcher) literals() matcher {
+	return slices.DeleteFunc(slices.Clone(m), func(r rule) bool { return !r.folded })
+}
+
+// inURL reports whether a link has a term as links spell it: Ana%20Ruiz, ana-ruiz or ana%40example.com.
+func (m matcher) inURL(link string) bool {
+	if decoded, err := url.PathUnescape(link); err == nil {
+		link = decoded
+	}
+	_, asWritten := m.scrub(link)
+	_, asWords := m.literals().scrub(strings.NewReplacer("-", " ", "_", " ", "+", " ", ".", " ", "/", " ").Replace(link))
+	return asWritten || asWords
 }
 
 func joinWords(words []word) string {

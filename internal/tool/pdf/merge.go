@@ -28,7 +28,7 @@ func mergeTool() *op.Operation {
 			if err != nil {
 				return Written{}, err
 			}
-			whole := part{from: d.source(), indexes: sequence(0, len(d.pages)), attachments: true}
+			whole := part{from: d.source(), indexes: d.everyPage(), attachments: true}
 			if in.BookmarkEach {
 				whole.title = tool.Stem(file.Name)
 			}
@@ -41,13 +41,4 @@ func mergeTool() *op.Operation {
 		info := Written{Name: "merged.pdf", Pages: len(merged.pages)}
 		return info, merged.finish(ctx, r, info.Name)
 	})
-}
-
-// sequence returns the numbers from first up to, but without, end.
-func sequence(first, end int) []int {
-	numbers := make([]int, end-first)
-	for i := range numbers {
-		numbers[i] = first + i
-	}
-	return numbers
 }

@@ -6,8 +6,6 @@ import (
 	"strconv"
 	"strings"
 
-	"golang.org/x/image/font/gofont/goregular"
-
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
@@ -33,9 +31,9 @@ func numberPagesTool() *op.Operation {
 		Description: "Pages that are left out are not counted: with pages 2-, the second page is number 1 unless first_number says otherwise.",
 		Example:     `{"input": ["report.pdf"], "text": "Page {page} of {pages}", "position": "bottom_right"}`,
 	}, func(ctx context.Context, r *tool.Run, in numberPagesInput) (tool.Infos[Written], error) {
-		text := oneLine(in.Text)
+		text := typeface.OneLine(in.Text)
 		ink, _ := image.ParseColor("color", in.Color)
-		outlines, err := typeface.Require("text", goregular.TTF, []rune(text+"0123456789"))
+		outlines, err := typeface.Require("text", typeface.Regular, []rune(text+"0123456789"))
 		if err != nil {
 			return tool.Infos[Written]{}, err
 		}

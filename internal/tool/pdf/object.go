@@ -5,6 +5,7 @@ import (
 	"compress/zlib"
 	"iter"
 	"strings"
+	"time"
 	"unicode"
 
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/model"
@@ -54,10 +55,18 @@ func (d *document) text(o types.Object) string {
 	return strings.ToValidUTF8(d.name(o), "\uFFFD")
 }
 
+// date returns a date in UTC, unless JSON could not hold its year.
+func (d *document) date(o types.Object) time.Time {
+	if t, ok := types.DateTime(d.text(o), true); ok && t.UTC().Year() >= 0 && t.UTC().Year() <= 9999 {
+		return t.UTC()
+	}
+	return time.Time{}
+}
+
 // decoded returns a stream's content, and whether it could be read.
 func (d *document) decoded(o types.Object) ([]byte, bool) {
 	stream, ok := d.get(o).(types.StreamDict)
-	if !ok || guarded(func() error { return stream.DecodeWithLimit(d.pdf.DecodeLimit()) }) != nil {
+	if !ok || catchPanic(func() error { return stream.DecodeWithLimit(d.pdf.DecodeLimit()) }) != nil {
 		return nil, false
 	}
 	return stream.Content, true
@@ -120,6 +129,14 @@ func (d *document) addForm(size point, resources types.Object, content string) t
 		"Type": types.Name("XObject"), "Subtype": types.Name("Form"),
 		"BBox": types.NewNumberArray(0, 0, size.x, size.y), "Resources": resources,
 	}, []byte(content))
+}
+
+// addTranslucent adds a form whose content draws another, which it calls /Mark, with an opacity.
+func (d *document) addTranslucent(size point, mark types.Object, opacity float64, content string) types.IndirectRef {
+	return d.addForm(size, types.Dict{
+		"XObject":   types.Dict{"Mark": mark},
+		"ExtGState": types.Dict{"Opacity": types.Dict{"ca": types.Float(opacity), "CA": types.Float(opacity)}},
+	}, "/Opacity gs "+content)
 }
 
 // textObject is the inverse of [document.text].

@@ -3,7 +3,6 @@ package pdf
 import (
 	"context"
 	"errors"
-	"math"
 	"os"
 	"regexp"
 	"slices"
@@ -18,13 +17,9 @@ import (
 	"github.com/bureauhq/bureau/internal/tool/ocr"
 )
 
-const (
-	// stampWords is the most words that a scanned page is taken to have from a
-	// page number, a header or a stamp.
-	stampWords = 30
-	// scanPixels is where the resolution is lowered, for a page larger than A2.
-	scanPixels = 36e6
-)
+// stampWords is the most words that a scanned page is taken to have from a
+// page number, a header or a stamp.
+const stampWords = 30
 
 type ocrInput struct {
 	PDFs
@@ -68,8 +63,8 @@ func ocrTool() *op.Operation {
 type scan struct {
 	index, dpi int
 	view       view
-	// words are those that the page has already, in points from the top left.
-	words []rectangle
+	// words are those that the page has already.
+	words []word
 	ocr.Reading
 }
 
@@ -94,7 +89,7 @@ func (in ocrInput) recognize(ctx context.Context, r *tool.Run, d *document, read
 		if s.Layer == "" {
 			continue
 		}
-		moved, err := s.lay(ctx, d, in.Straighten && !s.Doubtful())
+		moved, err := s.addLayer(ctx, d, in.Straighten && !s.Doubtful())
 		if err != nil {
 			return Recognized{}, err
 		}
@@ -137,24 +132,14 @@ func (in ocrInput) scans(ctx context.Context, r *tool.Run, d *document, indexes 
 	if err != nil {
 		return nil, err
 	}
-	box := regexp.MustCompile(`<word xMin="(.+?)" yMin="(.+?)" xMax="(.+?)" yMax="(.+?)"`)
+
 	var scans []scan
 	for i, index := range indexes {
-		p, words := d.pages[index], box.FindAllStringSubmatch(pages[i], stampWords+1)
+		p, words := d.pages[index], parseWords(pages[i], stampWords+1)
 		if len(words) > stampWords || len(words) > 0 && (d.images(p) == nil || d.hasLayer(p)) {
 			continue
 		}
-		s := scan{index: index, view: d.view(p)}
-		size := s.view.size
-		s.dpi = max(1, int(min(float64(in.DPI), 72*math.Sqrt(scanPixels/(size.x*size.y)), 72*ocr.MaxSide/(max(size.x, size.y)+1))))
-		for _, word := range words {
-			var n [4]float64
-			for j := range n {
-				n[j], _ = strconv.ParseFloat(word[j+1], 64)
-			}
-			s.words = append(s.words, rectangle{point{n[0], n[1]}, point{n[2], n[3]}})
-		}
-		scans = append(scans, s)
+		scans = append(scans, scan{index: index, dpi: d.view(p).limitDPI(in.DPI), view: d.view(p), words: words})
 	}
 	return scans, nil
 }
@@ -205,12 +190,13 @@ func (s *scan) erase(picture string) error {
 	}
 	width, _ := strconv.Atoi(string(header[1]))
 	pixels, scale := data[len(header[0]):], float64(s.dpi)/72
-	for _, word := range s.words {
-		if min(word.size().x, word.size().y) > min(s.view.size.x, s.view.size.y)/12 {
+	for _, w := range s.words {
+		box := w.box
+		if min(box.size().x, box.size().y) > min(s.view.size.x, s.view.size.y)/12 {
 			continue
 		}
-		for y := max(0, int(word.min.y*scale)-1); y < min(len(pixels)/width, int(word.max.y*scale)+2); y++ {
-			for x := max(0, int(word.min.x*scale)-1); x < min(width, int(word.max.x*scale)+2); x++ {
+		for y := max(0, int(box.min.y*scale)-1); y < min(len(pixels)/width, int(box.max.y*scale)+2); y++ {
+			for x := max(0, int(box.min.x*scale)-1); x < min(width, int(box.max.x*scale)+2); x++ {
 				pixels[y*width+x] = 255
 			}
 		}
@@ -218,9 +204,9 @@ func (s *scan) erase(picture string) error {
 	return os.WriteFile(picture, data, 0o600)
 }
 
-// lay puts the text that was read over its page. If it may, it first shows the
-// page as it was held for reading, and reports whether that moved it.
-func (s *scan) lay(ctx context.Context, d *document, straighten bool) (moved bool, _ error) {
+// addLayer puts the text that was read over its page. If it may, it first shows the
+// page as it was oriented for reading, and reports whether that moved it.
+func (s *scan) addLayer(ctx context.Context, d *document, straighten bool) (moved bool, _ error) {
 	layer, err := parse(ctx, op.File{Path: s.Layer}, "")
 	if err != nil {
 		return false, fault.Newf(fault.Failed, "The text of page %d of '%s' cannot be added to it.", s.index+1, d.Name).WithCause(err)

@@ -92,7 +92,7 @@ func parse(ctx context.Context, file op.File, password string) (*document, error
 	conf := configuration()
 	conf.UserPW, conf.OwnerPW = password, password
 	d := &document{File: file}
-	err = guarded(func() (err error) {
+	err = catchPanic(func() (err error) {
 		if d.pdf, err = pdfcpu.Read(ctx, f, conf); err != nil {
 			return err
 		}
@@ -126,8 +126,8 @@ func repair(ctx context.Context, r *tool.Run, file op.File, password string) (*d
 	return parse(ctx, file, "")
 }
 
-// guarded calls into pdfcpu, which reports some faults of a file by panicking.
-func guarded(fn func() error) (err error) {
+// catchPanic calls into pdfcpu, which reports some faults of a file by panicking.
+func catchPanic(fn func() error) (err error) {
 	defer func() {
 		if value := recover(); value != nil {
 			err = fmt.Errorf("pdfcpu: %v", value)

@@ -57,7 +57,7 @@ func TestEncryptAndDecrypt(t *testing.T) {
 	named := tooltest.Write(t, "locked.pdf", tooltest.Read(t, locked))
 	e := tooltest.Fail(t, mergeTool(), params{"input": []string{book(t, "a"), named}}, fault.InvalidInput)
 	contains(t, "message", e.Message, "'locked.pdf' is locked")
-	for password, says := range map[string]string{"": "is required", "wrong": "does not open"} {
+	for password, says := range map[any]string{nil: "is required", "": "must not be empty", "wrong": "does not open"} {
 		e = tooltest.Fail(t, decryptTool(), params{"input": []string{named}, "password": password}, fault.InvalidInput)
 		want(t, "param", e.Param, "password")
 		contains(t, "message", e.Message, says)

@@ -80,7 +80,7 @@ func (d *document) source() *source {
 	}
 	for _, f := range d.fields() {
 		for _, widget := range f.widgets {
-			for _, o := range d.lineage(widget) {
+			for _, o := range d.withAncestors(widget) {
 				s.fieldParts[idOf(o)] = true
 			}
 		}
@@ -91,9 +91,9 @@ func (d *document) source() *source {
 }
 
 // target returns where a link, bookmark or GoTo action leads in the document:
-// the index of a page, or -1 if it is broken, and how to show it. Inward is false
+// the index of a page, or -1 if it is broken, and how to show it. Internal is false
 // if it leads elsewhere or nowhere.
-func (s *source) target(entries types.Dict) (index int, how types.Array, inward bool) {
+func (s *source) target(entries types.Dict) (index int, how types.Array, internal bool) {
 	dest := entries["Dest"]
 	for _, action := range []types.Dict{entries, s.dict(entries["A"])} {
 		if s.name(action["S"]) == "GoTo" {

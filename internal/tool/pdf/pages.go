@@ -134,3 +134,12 @@ func (s Selection) of(d *document) ([]int, error) {
 	slices.Sort(chosen)
 	return slices.Compact(chosen), err
 }
+
+// everyPage returns the indexes of all pages.
+func (d *document) everyPage() []int {
+	indexes := make([]int, len(d.pages))
+	for i := range indexes {
+		indexes[i] = i
+	}
+	return indexes
+}

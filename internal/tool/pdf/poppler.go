@@ -4,7 +4,6 @@ import (
 	"bytes"
 	"context"
 	"errors"
-	"io"
 	"math"
 	"os"
 	"strconv"
@@ -13,6 +12,7 @@ import (
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
 	"github.com/bureauhq/bureau/internal/tool/engine"
+	"github.com/bureauhq/bureau/internal/tool/ocr"
 )
 
 // pageRange returns Poppler's options for some pages, as they are displayed.
@@ -55,12 +55,8 @@ func (v view) pixels(dpi int) point {
 // EachPage draws each page of a PDF, counted from 1, as a PNG that lasts as long as the call of
 // fn. It does nothing for a file that is no PDF. The tool must declare pdftoppm and qpdf.
 func EachPage(ctx context.Context, r *tool.Run, file op.File, dpi int, fn func(page int, path string) error) (isPDF bool, _ error) {
-	f, err := os.Open(file.Path)
-	if err != nil {
-		return false, err
-	}
-	head, err := io.ReadAll(io.LimitReader(f, 1024))
-	if err := errors.Join(err, f.Close()); err != nil || !bytes.Contains(head, []byte("%PDF-")) {
+	head, err := tool.Head(file.Path, 1024)
+	if err != nil || !bytes.Contains(head, []byte("%PDF-")) {
 		return false, err
 	}
 	d, err := open(ctx, r, file, "")
@@ -68,8 +64,7 @@ func EachPage(ctx context.Context, r *tool.Run, file op.File, dpi int, fn func(p
 		return true, err
 	}
 	for i, p := range d.pages {
-		size := d.view(p).size
-		path, err := render(ctx, r, d.Path, i, max(1, int(min(float64(dpi), 72*math.Sqrt(scanPixels/(size.x*size.y))))), ".png", "-png", "-gray")
+		path, err := render(ctx, r, d.Path, i, d.view(p).limitDPI(dpi), ".png", "-png", "-gray")
 		if err == nil {
 			err = errors.Join(fn(i+1, path), os.Remove(path))
 		}
@@ -79,4 +74,12 @@ func EachPage(ctx context.Context, r *tool.Run, file op.File, dpi int, fn func(p
 		r.Progress(float64(i+1) / float64(len(d.pages)))
 	}
 	return true, nil
+}
+
+// limitDPI lowers a resolution at which a large page would take too much memory, or be
+// too long for OCR.
+func (v view) limitDPI(dpi int) int {
+	const mostPixels = 36e6 // A2 at 300 dpi
+	byArea, bySide := 72*math.Sqrt(mostPixels/(v.size.x*v.size.y)), 72*ocr.MaxSide/(max(v.size.x, v.size.y)+1)
+	return max(1, int(min(float64(dpi), byArea, bySide)))
 }

@@ -89,20 +89,20 @@ type redaction struct {
 }
 
 func (x *redaction) redact(ctx context.Context, cores tool.Cores) (Redacted, error) {
-	sheets, err := x.survey(ctx)
+	pages, err := x.findMatches(ctx)
 	if err != nil {
 		return Redacted{}, err
 	}
-	if err := x.prepareOCR(sheets); err != nil {
+	if err := x.prepareOCR(pages); err != nil {
 		return Redacted{}, err
 	}
-	if err := cores.Do(ctx, x.run, len(sheets), func(ctx context.Context, i int) error { return x.paint(ctx, sheets[i]) }); err != nil {
+	if err := cores.Do(ctx, x.run, len(pages), func(ctx context.Context, i int) error { return x.paint(ctx, pages[i]) }); err != nil {
 		return Redacted{}, err
 	}
 	info := Redacted{Name: x.d.Name, Pages: len(x.d.pages)}
 	found := map[string]bool{}
 	var changed, interactive, unsure []int
-	for _, s := range sheets {
+	for _, s := range pages {
 		for _, term := range s.found {
 			found[term] = true
 		}
@@ -124,19 +124,19 @@ func (x *redaction) redact(ctx context.Context, cores tool.Cores) (Redacted, err
 	x.d.scrub(x.terms)
 	whole := part{from: x.d.source(), indexes: x.d.everyPage()}
 	whole.warnOfLosses(x.run)
-	aside := x.run.Aside()
-	if err := whole.saveAs(ctx, aside, "redacted.pdf"); err != nil {
+	sub := x.run.Subrun()
+	if err := whole.saveAs(ctx, sub, "redacted.pdf"); err != nil {
 		return Redacted{}, err
 	}
-	path := aside.PathOf(aside.Report().Outputs[0])
+	path := sub.PathOf(sub.Report().Outputs[0])
 	if err := x.verify(ctx, path); err != nil {
 		return Redacted{}, err
 	}
 	return info, x.run.Keep(path, x.d.outputName())
 }
 
-// survey finds what each page must lose, as far as its text and the areas tell.
-func (x *redaction) survey(ctx context.Context) ([]*sheet, error) {
+// findMatches finds what each page must lose, as far as its text and the areas tell.
+func (x *redaction) findMatches(ctx context.Context) ([]*redactedPage, error) {
 	for _, a := range x.Areas {
 		if a.Page > len(x.d.pages) {
 			return nil, fault.InvalidParam("areas", "has page %d, but '%s' ends at page %d", a.Page, x.d.Name, len(x.d.pages))
@@ -150,10 +150,10 @@ func (x *redaction) survey(ctx context.Context) ([]*sheet, error) {
 	if err != nil {
 		return nil, err
 	}
-	sheets := make([]*sheet, len(shown))
+	pages := make([]*redactedPage, len(shown))
 	for i, p := range x.d.pages {
-		s := &sheet{index: i, view: x.d.view(p), words: shown[i], hasImages: x.d.images(p) != nil}
-		sheets[i] = s
+		s := &redactedPage{index: i, view: x.d.view(p), words: shown[i], hasImages: x.d.images(p) != nil}
+		pages[i] = s
 		for _, a := range x.Areas {
 			box := rectangle{point{a.X, a.Y}, point{a.X + a.Width, a.Y + a.Height}}
 			if onPage := !box.intersect(rectangle{max: s.view.size}).empty(); a.Page == i+1 && !onPage {
@@ -166,18 +166,18 @@ func (x *redaction) survey(ctx context.Context) ([]*sheet, error) {
 		for _, hit := range x.terms.find(all[i]) {
 			s.hidden = append(s.hidden, hit.term)
 		}
-		s.changes = s.hidden != nil || x.d.mentionsInCode(p, x.terms)
+		s.changes = s.hidden != nil || x.d.hasUndrawnMatch(p, x.terms)
 	}
-	x.markText(sheets)
-	return sheets, nil
+	x.markText(pages)
+	return pages, nil
 }
 
 // markText searches the pages two at a time, for a phrase that runs from one to the next.
-func (x *redaction) markText(sheets []*sheet) {
-	for i, s := range sheets {
-		next := &sheet{}
-		if i+1 < len(sheets) {
-			next = sheets[i+1]
+func (x *redaction) markText(pages []*redactedPage) {
+	for i, s := range pages {
+		next := &redactedPage{}
+		if i+1 < len(pages) {
+			next = pages[i+1]
 		}
 		own := len(s.words)
 		for _, hit := range x.terms.find(slices.Concat(s.words, next.words[:min(len(next.words), 50)])) {
@@ -222,9 +222,9 @@ func (x *redaction) allWords(ctx context.Context, file op.File) ([][]word, error
 }
 
 // prepareOCR decides which pages are read as pictures.
-func (x *redaction) prepareOCR(sheets []*sheet) error {
+func (x *redaction) prepareOCR(pages []*redactedPage) error {
 	var pictures []int
-	for _, s := range sheets {
+	for _, s := range pages {
 		if s.hasImages || len(s.words) == 0 {
 			pictures = append(pictures, s.index)
 		}
@@ -233,7 +233,7 @@ func (x *redaction) prepareOCR(sheets []*sheet) error {
 	if x.terms != nil && x.OCR == "never" && pictures != nil {
 		x.run.Warnf("Words in pictures were not looked for, and these pages have pictures: %s.", formatPages(pictures))
 	}
-	if !slices.ContainsFunc(sheets, func(s *sheet) bool { return s.read }) {
+	if !slices.ContainsFunc(pages, func(s *redactedPage) bool { return s.read }) {
 		return nil
 	}
 	if !x.run.Has(engine.Tesseract) {

@@ -1,7 +1,6 @@
 package pdf
 
 import (
-	"bufio"
 	"context"
 	"errors"
 	"fmt"
@@ -9,6 +8,7 @@ import (
 	"image/draw"
 	"image/jpeg"
 	"image/png"
+	"io"
 	"math"
 	"os"
 	"slices"
@@ -19,7 +19,7 @@ import (
 	"golang.org/x/image/font/sfnt"
 
 	"github.com/bureauhq/bureau/fault"
-	"github.com/bureauhq/bureau/internal/tool/ocr"
+	"github.com/bureauhq/bureau/internal/tool"
 )
 
 const (
@@ -29,8 +29,8 @@ const (
 	sureConfidence = 70
 )
 
-// A sheet is a page that is being redacted.
-type sheet struct {
+// A redactedPage is a page that is being redacted.
+type redactedPage struct {
 	index     int
 	view      view
 	words     []word
@@ -47,35 +47,42 @@ type sheet struct {
 }
 
 // cover adds boxes over some words: one for each line, so that none shows their lengths.
-func (s *sheet) cover(words []word, margin float64) {
+func (s *redactedPage) cover(words []word, margin float64) {
 	for i, w := range words {
 		box := w.box.grow(margin + 0.5)
-		if i > 0 {
-			if last := &s.boxes[len(s.boxes)-1]; last.grow(box.size().y).intersect(box).size().x > 0 && last.intersect(box).size().y > box.size().y/2 {
-				*last = last.union(box)
-				continue
-			}
+		if last := len(s.boxes) - 1; i > 0 && adjoin(s.boxes[last], box) {
+			s.boxes[last] = s.boxes[last].union(box)
+		} else {
+			s.boxes = append(s.boxes, box)
 		}
-		s.boxes = append(s.boxes, box)
 	}
+}
+
+// adjoin reports whether a word continues a line, which runs down the page if that lies on its side.
+func adjoin(line, word rectangle) bool {
+	if max(line.size().y, word.size().y) > max(line.size().x, word.size().x) {
+		transpose := matrix{0, 1, 1, 0, 0, 0}
+		line, word = transpose.bounds(line), transpose.bounds(word)
+	}
+	height := word.size().y
+	return line.grow(height).intersect(word).size().x > 0 && line.intersect(word).size().y > height/2
 }
 
 // covers reports whether the boxes take more of a rectangle than its very edge, as they
 // do of the lines above and below.
-func (s *sheet) covers(r rectangle) bool {
+func (s *redactedPage) covers(r rectangle) bool {
 	edge := min(r.size().x, r.size().y) / 4
 	return slices.ContainsFunc(s.boxes, func(box rectangle) bool { return !box.intersect(r.grow(-edge)).empty() })
 }
 
 // paint makes the picture of a page that changes. Where OCR is used, it is read again
 // after each painting, until nothing more is found.
-func (x *redaction) paint(ctx context.Context, s *sheet) error {
+func (x *redaction) paint(ctx context.Context, s *redactedPage) error {
 	read := s.read && x.reader != nil
 	if !read && !s.changes && s.boxes == nil {
 		return nil
 	}
-	size := s.view.size
-	dpi := max(1, int(min(float64(x.DPI), 72*math.Sqrt(scanPixels/(size.x*size.y)), 72*ocr.MaxSide/(max(size.x, size.y)+1))))
+	dpi := s.view.limitDPI(x.DPI)
 	path, err := render(ctx, x.run, x.d.Path, s.index, dpi, ".ppm")
 	if err != nil {
 		return err
@@ -121,7 +128,7 @@ func (x *redaction) paint(ctx context.Context, s *sheet) error {
 
 // read returns the words that OCR finds on a canvas, when that is given some quarter turns.
 // With search set, it tries the other turns for a page that is hard to read, and keeps the best.
-func (x *redaction) read(ctx context.Context, s *sheet, canvas *image.NRGBA, dpi int, turns *int, search bool) (best []word, _ error) {
+func (x *redaction) read(ctx context.Context, s *redactedPage, canvas *image.NRGBA, dpi int, turns *int, search bool) (best []word, _ error) {
 	bestScore := -1.0
 	for n := *turns; n < 4; n++ {
 		turned := canvas
@@ -174,22 +181,17 @@ func readPixmap(path string) (*image.NRGBA, error) {
 
 // writePicture writes an opaque canvas as the JPEG or PNG that the path names.
 func writePicture(path string, canvas *image.NRGBA) error {
-	f, err := os.Create(path)
-	if err != nil {
-		return err
-	}
-	out := bufio.NewWriterSize(f, 1<<16)
-	if strings.HasSuffix(path, ".jpg") {
-		err = jpeg.Encode(out, (*image.RGBA)(canvas), &jpeg.Options{Quality: 85})
-	} else {
-		err = (&png.Encoder{CompressionLevel: png.NoCompression}).Encode(out, canvas) // it is only read again here
-	}
-	return errors.Join(err, out.Flush(), f.Close())
+	return tool.WriteFile(path, func(w io.Writer) error {
+		if strings.HasSuffix(path, ".jpg") {
+			return jpeg.Encode(w, (*image.RGBA)(canvas), &jpeg.Options{Quality: 85})
+		}
+		return (&png.Encoder{CompressionLevel: png.NoCompression}).Encode(w, canvas) // it is only read again here
+	})
 }
 
 // replacePage leaves of a page only its size and the links that no box touches. It then
-// shows the sheet's picture, and under that has the words that were left, unseen.
-func (d *document) replacePage(s *sheet) error {
+// shows the painted picture, and under that has the words that were left, unseen.
+func (d *document) replacePage(s *redactedPage) error {
 	picture, err := d.addPicture(s.picture)
 	if err := errors.Join(err, os.Remove(s.picture)); err != nil {
 		return err

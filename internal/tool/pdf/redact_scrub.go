@@ -90,7 +90,10 @@ func (d *document) scrubText(entries types.Dict, key string, terms matcher) (cha
 			}
 			return list
 		}
-		if scrubbed, found := terms.scrub(text); found {
+		if key == "URI" && terms.inURL(text) {
+			changed = true
+			return textObject(gap)
+		} else if scrubbed, found := terms.scrub(text); found {
 			changed = true
 			return textObject(scrubbed)
 		}
@@ -102,16 +105,16 @@ func (d *document) scrubText(entries types.Dict, key string, terms matcher) (cha
 	return changed
 }
 
-// mentionsInCode reports whether a text is in a comment or a label among the operators
+// hasUndrawnMatch reports whether a text is in a comment or a label among the operators
 // of a page, where it is never drawn.
-func (d *document) mentionsInCode(p page, terms matcher) bool {
-	literals := slices.DeleteFunc(slices.Clone(terms), func(r rule) bool { return !r.folded })
+func (d *document) hasUndrawnMatch(p page, terms matcher) bool {
+	literals := terms.literals()
 	if len(literals) == 0 {
 		return false
 	}
 	content, _ := d.content(d.streams(p)...)
-	for _, aside := range regexp.MustCompile(`(?m)^\s*%[ -~]+$|/(?:Alt|ActualText|E|T)\s*\((?:\\.|[^\\)])*\)`).FindAll(content, -1) {
-		if _, found := literals.scrub(string(aside)); found {
+	for _, sub := range regexp.MustCompile(`(?m)^\s*%[ -~]+$|/(?:Alt|ActualText|E|T)\s*\((?:\\.|[^\\)])*\)`).FindAll(content, -1) {
+		if _, found := literals.scrub(string(sub)); found {
 			return true
 		}
 	}

@@ -3,6 +3,7 @@ package pdf
 import (
 	"fmt"
 	"path/filepath"
+	"regexp"
 	"strings"
 	"testing"
 
@@ -92,6 +93,29 @@ func TestRedactAreasAsDisplayed(t *testing.T) {
 		{"areas": []params{{"page": 1, "x": 900, "width": 1, "height": 1}}}} {
 		bad["input"] = []string{book(t, "a")}
 		tooltest.Fail(t, redactTool(), bad, fault.InvalidInput)
+	}
+}
+
+func TestRedactFindsTermsAsLinksSpellThem(t *testing.T) {
+	var links string
+	for _, path := range []string{"people/ana-ruiz", "Ana%20Ruiz.html", "?q=ana+ruiz", "?to=bo%40example.org", "2027-03-01/prices"} {
+		links += "<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(https://example.com/" + path + ")>>>>"
+	}
+	path := build(t, "links.pdf", "<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Count 1/Kids[3 0 R]>>",
+		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Resources<<"+helvetica+">>/Contents 4 0 R/Annots["+links+"]>>", says("Hello"))
+	out := run(t, redactTool(), params{"text": []string{"Ana Ruiz"}, "presets": []string{"email", "phone"}, "ocr": "never"}, path)
+	want(t, "the links left", regexp.MustCompile(`https://[^)]*`).FindAllString(program(t, "qpdf", "--qdf", out, "-"), -1), "[https://example.com/2027-03-01/prices]")
+}
+
+func TestOneBoxHidesTheLengthsOfWords(t *testing.T) {
+	words := []word{{"Ana", rectangle{point{10, 10}, point{30, 20}}}, {"Ruiz", rectangle{point{33, 10}, point{60, 20}}}, {"Diaz", rectangle{point{10, 22}, point{40, 32}}}}
+	for range 4 {
+		var page redactedPage
+		page.cover(words, 0)
+		want(t, fmt.Sprint("the boxes over ", words), len(page.boxes), "2")
+		for i := range words {
+			words[i].box = turn(90).bounds(words[i].box)
+		}
 	}
 }
 

@@ -35,11 +35,11 @@ func repairTool() *op.Operation {
 		Description: "It rebuilds a file's index, and of one that was cut short keeps the pages that are there. A sound file is returned as it was.",
 		Example:     `{"input": ["broken.pdf"]}`,
 	}, func(ctx context.Context, r *tool.Run, in PDFs) (tool.Infos[Repaired], error) {
-		return tool.Each(ctx, r, in.Input, mend)
+		return tool.Each(ctx, r, in.Input, repairFile)
 	}).Needs(engine.QPDF)
 }
 
-func mend(ctx context.Context, r *tool.Run, file op.File) (info Repaired, _ error) {
+func repairFile(ctx context.Context, r *tool.Run, file op.File) (info Repaired, _ error) {
 	data, err := os.ReadFile(file.Path)
 	if err != nil {
 		return info, err
@@ -135,7 +135,7 @@ func (d *document) damagedPages() (indexes []int) {
 		var name []byte
 		for token := range tokens(content) {
 			if kind := map[string]string{"Tf": "Font", "Do": "XObject"}[string(token)]; kind != "" {
-				whole = whole && slices.ContainsFunc(mentions(name), func(n string) bool { return d.dict(d.dict(resources[kind])[n]) != nil })
+				whole = whole && slices.ContainsFunc(namesIn(name), func(n string) bool { return d.dict(d.dict(resources[kind])[n]) != nil })
 			} else if token[0] == '/' {
 				name = token
 			}

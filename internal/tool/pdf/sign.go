@@ -25,15 +25,15 @@ import (
 
 type signInput struct {
 	PDFs
-	Certificate op.File  `json:"certificate" is:"required" doc:"The certificate with its private key: a .p12, .pfx or PEM file."`
-	Password    string   `json:"password" is:"secret,max=1000" doc:"The password of the .p12 or .pfx file."`
-	Key         *op.File `json:"key" doc:"The private key in PEM, if the certificate's file does not hold it."`
-	Reason      string   `json:"reason" is:"max=200" doc:"Why it is signed, such as Approved."`
-	Location    string   `json:"location" is:"max=200" doc:"Where it is signed."`
-	Field       string   `json:"field" is:"max=200" doc:"The name of an empty signature field to sign in. By default a field is added."`
-	Visible     bool     `json:"visible" doc:"Show who signed and when. Giving an image, a page or a spot does so too."`
-	Image       *op.File `json:"image" doc:"An image to show instead, such as a handwritten signature."`
-	Page        int      `json:"page" is:"min=1" doc:"The page on which it is shown. By default the last."`
+	Certificate op.File        `json:"certificate" is:"required" doc:"The certificate with its private key: a .p12, .pfx or PEM file."`
+	Password    *tool.Password `json:"password" is:"secret,max=1000" doc:"The password of the .p12 or .pfx file."`
+	Key         *op.File       `json:"key" doc:"The private key in PEM, if the certificate's file does not hold it."`
+	Reason      string         `json:"reason" is:"max=200" doc:"Why it is signed, such as Approved."`
+	Location    string         `json:"location" is:"max=200" doc:"Where it is signed."`
+	Field       string         `json:"field" is:"max=200" doc:"The name of an empty signature field to sign in. By default a field is added."`
+	Visible     bool           `json:"visible" doc:"Show who signed and when. Giving an image, a page or a spot does so too."`
+	Image       *op.File       `json:"image" doc:"An image to show instead, such as a handwritten signature."`
+	Page        int            `json:"page" is:"min=1" doc:"The page on which it is shown. By default the last."`
 	Spot
 }
 
@@ -55,7 +55,7 @@ func signTool() *op.Operation {
 		if s.identity, err = in.identity(); err != nil {
 			return tool.Infos[Signed]{}, err
 		}
-		if s.look, err = s.drawing(ctx, r); err != nil {
+		if s.appearance, err = s.drawing(ctx, r); err != nil {
 			return tool.Infos[Signed]{}, err
 		}
 		return each(ctx, r, in.Input, s.sign)
@@ -66,15 +66,15 @@ func (in signInput) Validate() error {
 	if in.Field != "" && (in.Page > 0 || in.Spot != Spot{}) {
 		return fault.InvalidParam("field", "has its own place, and cannot be given with a page or a spot")
 	}
-	return in.Spot.Validate()
+	return cmp.Or(in.Password.Check("password"), in.Spot.Validate())
 }
 
 type signing struct {
 	signInput
 	identity identity
 	now      time.Time
-	// look is nil for a signature that is not shown.
-	look drawing
+	// appearance is nil for a signature that is not shown.
+	appearance drawing
 }
 
 func (s signing) drawing(ctx context.Context, r *tool.Run) (drawing, error) {
@@ -101,7 +101,7 @@ func (s signing) sign(ctx context.Context, r *tool.Run, d *document) (Signed, er
 	for _, c := range s.identity.chain {
 		room += len(c.Raw)
 	}
-	u := d.increment()
+	u := d.update()
 	value := types.Dict{
 		"Type": types.Name("Sig"), "Filter": types.Name("Adobe.PPKLite"), "SubFilter": types.Name("adbe.pkcs7.detached"),
 		"M": types.StringLiteral(types.DateString(s.now)), "ByteRange": openRange, "Contents": types.NewHexLiteral(make([]byte, room)),
@@ -118,7 +118,7 @@ func (s signing) sign(ctx context.Context, r *tool.Run, d *document) (Signed, er
 	if err != nil {
 		return Signed{}, damaged(d.File, err)
 	}
-	if err := s.identity.seal(signed, len(original), value["Contents"].PDFString()); err != nil {
+	if err := s.identity.writeSignature(signed, len(original), value["Contents"].PDFString()); err != nil {
 		return Signed{}, fault.Newf(fault.Failed, "The key of '%s' cannot make a signature.", s.Certificate.Name).WithCause(err)
 	}
 	out := op.File{Name: d.Name, Path: r.Output(d.outputName())}
@@ -142,23 +142,14 @@ func readyToSign(ctx context.Context, r *tool.Run, d *document) (*document, erro
 	if d.signed() {
 		return d, nil
 	}
-	fresh := d.File
-	fresh.Path = r.Temp(".pdf")
-	if err := d.write(ctx, fresh.Path); err != nil {
-		return nil, err
-	}
-	d, err := parse(ctx, fresh, "")
-	if err != nil {
-		return nil, damaged(fresh, err)
-	}
-	return d, nil
+	return d.rewritten(ctx, r)
 }
 
 // addField puts the signature in the field that was named, or in a new one.
-func (s signing) addField(u *increment, value types.IndirectRef) error {
+func (s signing) addField(u *update, value types.IndirectRef) error {
 	form := u.section(u.catalog, "AcroForm")
 	form["SigFlags"] = types.Integer(3) // it has signatures, and may only be appended to
-	u.touch(*u.pdf.Root, u.catalog["AcroForm"])
+	u.markChanged(*u.pdf.Root, u.catalog["AcroForm"])
 	taken, empty := map[string]bool{}, []string{}
 	for _, f := range u.fields() {
 		if taken[f.name] = true; f.kind != signatureField || f.get("V") != nil || idOf(f.ref) == 0 {
@@ -166,7 +157,7 @@ func (s signing) addField(u *increment, value types.IndirectRef) error {
 		}
 		if empty = append(empty, f.name); f.name == s.Field {
 			u.dict(f.ref)["V"] = value
-			u.touch(f.ref, f.widgets[0])
+			u.markChanged(f.ref, f.widgets[0])
 			s.show(u.document, u.dict(f.widgets[0]), u.rotationAt(f.widgets[0]))
 			return nil
 		}
@@ -184,19 +175,19 @@ func (s signing) addField(u *increment, value types.IndirectRef) error {
 		"Type": types.Name("Annot"), "Subtype": types.Name("Widget"), "FT": types.Name("Sig"), "T": textObject(unused(taken, "Signature")),
 		"V": value, "P": p.ref, "F": types.Integer(printedAndLocked), "Rect": rectangle{}.array(),
 	}
-	if s.look != nil {
-		mark, size := s.look(u.document)
+	if s.appearance != nil {
+		mark, size := s.appearance(u.document)
 		box, err := s.on(u.document, index, size)
 		if err != nil {
 			return err
 		}
 		widget["Rect"] = u.view(p).toPage.bounds(box).array()
-		s.look = func(*document) (types.Object, point) { return mark, size }
+		s.appearance = func(*document) (types.Object, point) { return mark, size }
 		s.show(u.document, widget, quarterTurns(u.number(p.Dict["Rotate"])))
 	}
 	ref := u.add(widget)
 	p.Dict["Annots"], form["Fields"] = append(slices.Clone(u.array(p.Dict["Annots"])), ref), append(slices.Clone(u.array(form["Fields"])), ref)
-	u.touch(p.ref)
+	u.markChanged(p.ref)
 	return nil
 }
 
@@ -216,7 +207,7 @@ func (s signing) show(d *document, widget types.Dict, degrees int) {
 	if box.x <= 0 || box.y <= 0 {
 		return
 	}
-	mark, size := s.look(d)
+	mark, size := s.appearance(d)
 	factor := min(box.x/size.x, box.y/size.y)
 	at := stretch(factor, factor).then(shift((box.x-size.x*factor)/2, (box.y-size.y*factor)/2))
 	form, m := d.addForm(box, types.Dict{"XObject": types.Dict{"Mark": mark}}, at.String()+" cm /Mark Do"), turn(float64(degrees))
@@ -227,9 +218,9 @@ func (s signing) show(d *document, widget types.Dict, degrees int) {
 // openRange keeps room for a ByteRange, whose numbers are known only once it is written.
 var openRange = types.NewIntegerArray(0, 2e9, 2e9, 2e9)
 
-// seal fills in, within the revision that begins at start, which bytes are signed and
+// writeSignature fills in, within the revision that begins at start, which bytes are signed and
 // the signature over them. Blank is what keeps the place of that.
-func (id identity) seal(file []byte, start int, blank string) error {
+func (id identity) writeSignature(file []byte, start int, blank string) error {
 	from, at := bytes.Index(file[start:], []byte(blank)), bytes.Index(file[start:], []byte(openRange.PDFString()))
 	if from < 0 || at < 0 {
 		return errors.New("the signature's dictionary was not written")

@@ -12,7 +12,8 @@ import (
 	"time"
 
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/pkcs7"
-	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
+
+	"github.com/bureauhq/bureau/internal/tool/typeface"
 )
 
 // The statuses of a signature.
@@ -54,10 +55,7 @@ func (d *document) signatures() (all []Signature, _ error) {
 		if f.kind != signatureField || value == nil {
 			continue
 		}
-		s := Signature{Field: f.name, Status: altered, Reason: d.text(value["Reason"]), Location: d.text(value["Location"])}
-		if at, ok := types.DateTime(d.text(value["M"]), true); ok && at.UTC().Year() >= 0 && at.UTC().Year() <= 9999 {
-			s.SignedAt = at.UTC()
-		}
+		s := Signature{Field: f.name, Status: altered, Reason: d.text(value["Reason"]), Location: d.text(value["Location"]), SignedAt: d.date(value["M"])}
 		var n [4]int
 		for i, number := range d.array(value["ByteRange"]) {
 			n[i%4] = int(max(-1, min(d.number(number), float64(len(file)+1))))
@@ -85,7 +83,7 @@ func (s *Signature) check(kind string, encoded, signed []byte) {
 	if _, err := asn1.Unmarshal(padded, &outer); err == nil {
 		padded = outer.FullBytes
 	}
-	_ = guarded(func() error { // a signature that cannot be read stays unchecked
+	_ = catchPanic(func() error { // a signature that cannot be read stays unchecked
 		message, err := pkcs7.Parse(padded)
 		if err != nil || len(message.Signers) != 1 {
 			return err
@@ -107,4 +105,6 @@ func (s *Signature) check(kind string, encoded, signed []byte) {
 	})
 }
 
-func nameOf(subject pkix.Name) string { return oneLine(cmp.Or(subject.CommonName, subject.String())) }
+func nameOf(subject pkix.Name) string {
+	return typeface.OneLine(cmp.Or(subject.CommonName, subject.String()))
+}

@@ -2,10 +2,8 @@ package pdf
 
 import (
 	"context"
-	"fmt"
 	"maps"
 	"slices"
-	"strconv"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
@@ -60,7 +58,7 @@ func (in splitInput) split(ctx context.Context, r *tool.Run, d *document) (Split
 		if title := titles[indexes[0]]; title != "" {
 			name += " " + strings.NewReplacer("/", "-", `\`, "-").Replace(title)
 		} else if len(indexes) > 1 {
-			name += "-" + d.pageLabel(indexes[len(indexes)-1])
+			name += "-" + tool.Numbered(indexes[len(indexes)-1]+1, len(d.pages))
 		}
 		if err := (part{from: from, indexes: indexes}).saveAs(ctx, r, name+".pdf"); err != nil {
 			return Split{}, err
@@ -92,22 +90,19 @@ func (in splitInput) parts(from *source) (parts [][]int, titles map[int]string, 
 		if len(titles) == 0 {
 			return nil, nil, tool.BadInput(from.File, "has no bookmarks to split at")
 		}
-		first := 0
+		first, all := 0, from.everyPage()
 		for _, next := range append(slices.Sorted(maps.Keys(titles)), len(from.pages)) {
 			if next > first {
-				parts, first = append(parts, sequence(first, next)), next
+				parts, first = append(parts, all[first:next]), next
 			}
 		}
 	default:
-		parts = slices.Collect(slices.Chunk(sequence(0, len(from.pages)), max(1, in.Every)))
+		parts = slices.Collect(slices.Chunk(from.everyPage(), max(1, in.Every)))
 	}
 	return parts, titles, nil
 }
 
-// pageLabel returns a page's number, padded so that names sort.
-func (d *document) pageLabel(index int) string {
-	return fmt.Sprintf("%0*d", len(strconv.Itoa(len(d.pages))), index+1)
-}
-
 // pageName is the stem of the name of an output made from one page.
-func (d *document) pageName(index int) string { return tool.Stem(d.Name) + "-" + d.pageLabel(index) }
+func (d *document) pageName(index int) string {
+	return tool.Stem(d.Name) + "-" + tool.Numbered(index+1, len(d.pages))
+}

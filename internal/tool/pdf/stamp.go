@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
-	"golang.org/x/image/font/gofont/goregular"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/op"
@@ -87,17 +86,14 @@ func stampTool() *op.Operation {
 				return Written{}, err
 			}
 			mark, size := draw(d)
-			faint := d.addForm(size, types.Dict{
-				"XObject":   types.Dict{"Mark": mark},
-				"ExtGState": types.Dict{"Faint": types.Dict{"ca": types.Float(in.Opacity), "CA": types.Float(in.Opacity)}},
-			}, "/Faint gs /Mark Do")
+			stamp := d.addTranslucent(size, mark, in.Opacity, "/Mark Do")
 			turned := turn(-in.Degrees).bounds(rectangle{max: size})
 			for _, index := range indexes {
 				box, err := in.on(d, index, turned.size())
 				if err != nil {
 					return Written{}, err
 				}
-				d.overlay(d.pages[index], placement{faint, turn(-in.Degrees).then(turned.onto(box)).then(d.view(d.pages[index]).toPage)})
+				d.overlay(d.pages[index], placement{stamp, turn(-in.Degrees).then(turned.onto(box)).then(d.view(d.pages[index]).toPage)})
 			}
 			return d.save(ctx, r)
 		})
@@ -134,9 +130,9 @@ func drawImage(ctx context.Context, r *tool.Run, file op.File) (drawing, error) 
 // drawLines sets lines in a color, which is an operator. Its error names the parameter.
 func drawLines(param string, lines []string, fontSize float64, color string) (drawing, error) {
 	for i, line := range lines {
-		lines[i] = oneLine(line)
+		lines[i] = typeface.OneLine(line)
 	}
-	outlines, err := typeface.Require(param, goregular.TTF, []rune(strings.Join(lines, " ")))
+	outlines, err := typeface.Require(param, typeface.Regular, []rune(strings.Join(lines, " ")))
 	return func(d *document) (types.Object, point) {
 		const lineHeight, descent = 1.2, 0.25
 		letters, size, content := d.lettering("Helvetica", outlines), point{1, float64(len(lines)) * lineHeight * fontSize}, color

@@ -6,7 +6,6 @@ import (
 	"strings"
 
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
-	"golang.org/x/image/font/gofont/gobold"
 
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
@@ -32,7 +31,7 @@ func watermarkTool() *op.Operation {
 		Description: "Latin, Greek and Cyrillic are built in; other characters need a font on the machine. For scripts that join or run right to left, give an image.",
 		Example:     `{"input": ["contract.pdf"], "text": "DRAFT"}`,
 	}, func(ctx context.Context, r *tool.Run, in watermarkInput) (tool.Infos[Written], error) {
-		mark, err := in.mark(ctx, r)
+		draw, err := in.drawing(ctx, r)
 		if err != nil {
 			return tool.Infos[Written]{}, err
 		}
@@ -41,7 +40,7 @@ func watermarkTool() *op.Operation {
 			if err != nil {
 				return Written{}, err
 			}
-			xobject, size := mark(d)
+			xobject, size := draw(d)
 			sheets := map[point]types.Object{} // pages of one size share a sheet
 			for _, index := range indexes {
 				v := d.view(d.pages[index])
@@ -60,19 +59,13 @@ func (in watermarkInput) Validate() error {
 	return cmp.Or(in.Mark.Validate(), err, in.Selection.Validate())
 }
 
-// mark returns a function that adds the mark to a document, as a form of some size.
-func (in watermarkInput) mark(ctx context.Context, r *tool.Run) (func(*document) (types.Object, point), error) {
+func (in watermarkInput) drawing(ctx context.Context, r *tool.Run) (drawing, error) {
 	if in.Image != nil {
-		logo, err := image.Logo(ctx, r, *in.Image)
-		return func(d *document) (types.Object, point) {
-			size := point{float64(logo.Bounds().Dx()), float64(logo.Bounds().Dy())}
-			resources := types.Dict{"XObject": types.Dict{"Logo": d.addPixels(logo)}}
-			return d.addForm(size, resources, stretch(size.x, size.y).String()+" cm /Logo Do"), size
-		}, err
+		return drawImage(ctx, r, *in.Image)
 	}
-	line := oneLine(in.Text)
+	line := typeface.OneLine(in.Text)
 	ink, _ := image.ParseColor("color", in.Color)
-	outlines, err := typeface.Require("text", gobold.TTF, []rune(line))
+	outlines, err := typeface.Require("text", typeface.Bold, []rune(line))
 	return func(d *document) (types.Object, point) {
 		const fontSize = 100
 		letters := d.lettering("Helvetica-Bold", outlines)
@@ -102,29 +95,17 @@ func (in watermarkInput) sheet(d *document, page point, mark types.Object, size 
 		corners = tiles(page, fitted)
 	}
 	var content strings.Builder
-	content.WriteString("/Artifact BMC /Faint gs\n")
+	content.WriteString("/Artifact BMC\n")
 	for _, corner := range corners {
 		content.WriteString("q " + upright.then(shift(corner.x, corner.y)).String() + " cm /Mark Do Q\n")
 	}
-	return d.addForm(page, types.Dict{
-		"XObject":   types.Dict{"Mark": mark},
-		"ExtGState": types.Dict{"Faint": types.Dict{"ca": types.Float(in.Opacity), "CA": types.Float(in.Opacity)}},
-	}, content.String()+"EMC")
+	return d.addTranslucent(page, mark, in.Opacity, content.String()+"EMC")
 }
 
 // place returns the bottom left corner of a mark at a position such as top_right.
 func place(position string, page, mark point, margin float64) point {
-	along := func(room float64, side string) float64 {
-		switch side {
-		case "bottom", "left":
-			return min(margin, room/2)
-		case "top", "right":
-			return room - min(margin, room/2)
-		}
-		return room / 2
-	}
-	vertical, horizontal, _ := strings.Cut(position, "_")
-	return point{along(page.x-mark.x, horizontal), along(page.y-mark.y, vertical)}
+	x, fromTop := image.Place(position, page.x-mark.x, page.y-mark.y, margin)
+	return point{x, page.y - mark.y - fromTop}
 }
 
 func tiles(page, mark point) (corners []point) {

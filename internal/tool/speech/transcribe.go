@@ -103,21 +103,21 @@ func (in transcribeInput) transcribe(ctx context.Context, r *tool.Run, file op.F
 	} else if peak < quiet {
 		return info, tool.BadInput(file, "is silent")
 	}
-	heard, err := in.listen(ctx, r, path, sound)
+	output, err := in.runWhisper(ctx, r, path, sound)
 	if err != nil {
 		return info, err
 	}
-	segments := heard.segments(int(src.Seconds * 1000))
+	segments := output.segments(int(src.Seconds * 1000))
 	if len(segments) == 0 {
 		r.Warnf("No speech was found.")
 	}
-	info.Name, info.Language, info.Seconds, info.Segments = file.Name, heard.Result.Language, src.Seconds, len(segments)
+	info.Name, info.Language, info.Seconds, info.Segments = file.Name, output.Result.Language, src.Seconds, len(segments)
 	r.AddText(strings.TrimSpace(write(segments, "txt")))
 	return info, os.WriteFile(r.Output(tool.Stem(file.Name)+"."+in.Format), []byte(write(segments, in.Format)), 0o600)
 }
 
-// A hearing is what whisper.cpp writes.
-type hearing struct {
+// A whisperOutput is what whisper.cpp writes.
+type whisperOutput struct {
 	Result        struct{ Language string }
 	Transcription []segment
 }
@@ -127,7 +127,7 @@ type segment struct {
 	Text    string
 }
 
-func (in transcribeInput) listen(ctx context.Context, r *tool.Run, model, sound string) (heard hearing, _ error) {
+func (in transcribeInput) runWhisper(ctx context.Context, r *tool.Run, model, sound string) (output whisperOutput, _ error) {
 	stem := r.Temp("")
 	args := []string{"-m", model, "-f", sound, "-l", cmp.Or(in.Language, "auto"), "-t", strconv.Itoa(min(8, runtime.GOMAXPROCS(0))), "-ng", "-pp", "-oj", "-of", stem}
 	if in.Translate {
@@ -141,14 +141,14 @@ func (in transcribeInput) listen(ctx context.Context, r *tool.Run, model, sound 
 		}
 	})})
 	if err != nil {
-		return heard, err
+		return output, err
 	}
 	written, err := os.ReadFile(stem + ".json")
-	return heard, cmp.Or(err, json.Unmarshal(written, &heard))
+	return output, cmp.Or(err, json.Unmarshal(written, &output))
 }
 
 // segments returns those that hold words, within the recording's milliseconds.
-func (h hearing) segments(length int) (spoken []segment) {
+func (h whisperOutput) segments(length int) (spoken []segment) {
 	for _, s := range h.Transcription {
 		if s.Text, s.Offsets.To = strings.Join(strings.Fields(s.Text), " "), min(s.Offsets.To, length); s.Text != "" && s.Text != "[BLANK_AUDIO]" && s.Offsets.From < length {
 			spoken = append(spoken, s)

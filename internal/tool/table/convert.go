@@ -75,10 +75,8 @@ func (in convertInput) write(r *tool.Run, file op.File, t *tabular.Table, out io
 		if err != nil {
 			return err
 		}
-		if row.Problem == tabular.RaggedRow {
-			ragged.add(row.Line)
-		} else if row.Problem != "" {
-			return tool.BadInput(file, "cannot be read: line %d %s", row.Line, row.Problem)
+		if err := checkRow(file, row, &ragged); err != nil {
+			return err
 		}
 		for i, cell := range row.Cells {
 			if cell.Type == tabular.Quantity && in.Format == tabular.XLSX {
@@ -129,6 +127,16 @@ func columnTypes(r *tool.Run, t *tabular.Table) []tabular.Type {
 		}
 	}
 	return types
+}
+
+// checkRow refuses a row that cannot be read, and counts one that is only ragged.
+func checkRow(file op.File, row tabular.Row, ragged *tally) error {
+	if row.Problem == tabular.RaggedRow {
+		ragged.add(row.Line)
+	} else if row.Problem != "" {
+		return tool.BadInput(file, "cannot be read: line %d %s", row.Line, row.Problem)
+	}
+	return nil
 }
 
 // A tally makes one warning of a fault that many lines may have.

@@ -40,19 +40,19 @@ type loader struct {
 	// otherSheets names the sheets that were not loaded, since the query does not mention them.
 	otherSheets []string
 	taken       map[string]bool
-	// doubts holds what to say of a column, by its table and name, if the query uses it.
-	doubts map[[2]string]doubt
+	// warnings holds what to say of a column, by its table and name, if the query uses it.
+	warnings map[[2]string]columnWarning
 }
 
-// A doubt is a column of text that a query may take for numbers or dates.
-type doubt struct {
+// A columnWarning is a column of text that a query may take for numbers or dates.
+type columnWarning struct {
 	question *fault.Error
 	example  string
-	// truths marks instead a column of true and false, which a query may take for text.
-	truths bool
+	// boolean marks instead a column of true and false, which a query may take for text.
+	boolean bool
 }
 
-var quotedTruth = regexp.MustCompile(`(?i)'(true|false)'`)
+var quotedBoolean = regexp.MustCompile(`(?i)'(true|false)'`)
 
 // sqlName makes a name that needs no quotes, unless it is a keyword: "Q1 Sales" gives q1_sales.
 func sqlName(name string) string {
@@ -150,9 +150,9 @@ func (l *loader) load(ctx context.Context, file op.File, t *tabular.Table, name 
 		c.unreadable.warn(l.run, "of '"+file.Name+"' has a value in '"+c.name+"' that is an error or not a number, and counts as empty")
 		for _, view := range views {
 			if c.question != nil || c.numeric*2 > c.sampled && c.example != "" {
-				l.doubts[[2]string{view, c.name}] = doubt{question: c.question, example: c.example}
-			} else if c.kind == tabular.Boolean && quotedTruth.MatchString(l.SQL) {
-				l.doubts[[2]string{view, c.name}] = doubt{truths: true}
+				l.warnings[[2]string{view, c.name}] = columnWarning{question: c.question, example: c.example}
+			} else if c.kind == tabular.Boolean && quotedBoolean.MatchString(l.SQL) {
+				l.warnings[[2]string{view, c.name}] = columnWarning{boolean: true}
 			}
 		}
 	}
@@ -173,10 +173,8 @@ func (l *loader) insert(ctx context.Context, file op.File, t *tabular.Table, tab
 		if err != nil {
 			return err
 		}
-		if row.Problem == tabular.RaggedRow {
-			ragged.add(row.Line)
-		} else if row.Problem != "" {
-			return tool.BadInput(file, "cannot be read: line %d %s", row.Line, row.Problem)
+		if err := checkRow(file, row, &ragged); err != nil {
+			return err
 		}
 		for i, cell := range row.Cells {
 			values[i] = columns[i].value(cell, row.Line)

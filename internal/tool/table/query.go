@@ -53,7 +53,7 @@ func queryTool() *op.Operation {
 			return Answer{}, err
 		}
 		defer db.Close()
-		l := &loader{queryInput: in, run: r, db: db, taken: map[string]bool{}, doubts: map[[2]string]doubt{}}
+		l := &loader{queryInput: in, run: r, db: db, taken: map[string]bool{}, warnings: map[[2]string]columnWarning{}}
 		var names []string
 		for _, file := range in.Input {
 			names = append(names, l.claim(sqlName(tool.Stem(file.Name))))
@@ -99,7 +99,7 @@ func (l *loader) query(ctx context.Context) (Answer, error) {
 		cells   []tabular.Cell
 		shown   int
 	)
-	err = l.db.Run(ctx, scratchdb.Query{SQL: l.SQL, Reads: l.warnOfDoubt, Start: func(found []scratchdb.Column) (err error) {
+	err = l.db.Run(ctx, scratchdb.Query{SQL: l.SQL, Reads: l.warnOfColumn, Start: func(found []scratchdb.Column) (err error) {
 		columns, cells = found, make([]tabular.Cell, len(found))
 		names := tool.Names{}
 		for _, c := range columns {
@@ -132,15 +132,15 @@ func (l *loader) query(ctx context.Context) (Answer, error) {
 	return answer, errors.Join(w.Close(), out.Close())
 }
 
-// warnOfDoubt is called for each column that the query uses.
-func (l *loader) warnOfDoubt(table, column string) {
-	d, doubtful := l.doubts[[2]string{table, column}]
-	if !doubtful || !strings.Contains(strings.ToLower(l.SQL), strings.ToLower(column)) { // it is only passed through by a *
+// warnOfColumn is called for each column that the query uses.
+func (l *loader) warnOfColumn(table, column string) {
+	d, found := l.warnings[[2]string{table, column}]
+	if !found || !strings.Contains(strings.ToLower(l.SQL), strings.ToLower(column)) { // it is only passed through by a *
 		return
 	}
-	delete(l.doubts, [2]string{table, column})
+	delete(l.warnings, [2]string{table, column})
 	switch {
-	case d.truths:
+	case d.boolean:
 		l.run.Warnf("The column '%s' holds 1 and 0, so it never equals the text 'true' or 'false'. Write TRUE or FALSE without quotes.", column)
 	case d.question != nil:
 		l.run.Warnf("The column '%s' is text, so sums and comparisons of it may be wrong: '%s' %s.", column, d.question.Param, d.question.Message)

@@ -23,7 +23,7 @@ func (rd *reader) readPDF(ctx context.Context, file op.File) (string, error) {
 	made.Warnings = slices.DeleteFunc(made.Warnings, func(warning string) bool {
 		return strings.Contains(warning, "returned as it was") || strings.Contains(warning, "digital signature")
 	})
-	return rd.adopt(made), err
+	return rd.takeText(made), err
 }
 
 // readWithoutOCR reads a PDF whose pages all have text. For any other, its error is
@@ -33,5 +33,5 @@ func (rd *reader) readWithoutOCR(ctx context.Context, file op.File, lack error) 
 	if gjson.GetBytes(made.Info, "files.0.pages_without_text").String() != "" {
 		return "", lack
 	}
-	return rd.adopt(made), err
+	return rd.takeText(made), err
 }

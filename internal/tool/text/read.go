@@ -4,7 +4,6 @@ package text
 
 import (
 	"context"
-	"io"
 	"os"
 	"slices"
 	"strings"
@@ -94,7 +93,7 @@ type reader struct {
 
 // read goes by a file's content, since names are often wrong.
 func (rd *reader) read(ctx context.Context, file op.File, depth int) (string, error) {
-	head, err := headOf(file.Path)
+	head, err := tool.Head(file.Path, 16<<10)
 	if err != nil {
 		return "", err
 	}
@@ -107,7 +106,7 @@ func (rd *reader) read(ctx context.Context, file op.File, depth int) (string, er
 	case family == "image":
 		rd.usedOCR = true
 		made, err := rd.call(ctx, "image.ocr", file, "language", rd.language)
-		return rd.adopt(made), err
+		return rd.takeText(made), err
 	case family == "audio" || family == "video":
 		return "", tool.BadInput(file, "is a recording, which has no text").WithRemediation("Use speech.transcribe for what is said in it.")
 	case ext == ".eml" || ext != ".txt" && eml.Sniff(head):
@@ -122,15 +121,6 @@ func (rd *reader) read(ctx context.Context, file op.File, depth int) (string, er
 	}
 	return "", tool.BadInput(file, "is of the type %s, which has no text to read", kind.String()).
 		WithRemediation("If it is an archive, unpack it with archive.extract and read the files in it.")
-}
-
-func headOf(path string) ([]byte, error) {
-	f, err := os.Open(path)
-	if err != nil {
-		return nil, err
-	}
-	defer f.Close()
-	return io.ReadAll(io.LimitReader(f, 16<<10))
 }
 
 func descends(kind *mimetype.MIME, ancestors ...string) bool {
@@ -160,7 +150,7 @@ func (rd *reader) readPlain(file op.File) (string, error) {
 func (rd *reader) readDocument(ctx context.Context, file op.File) (string, error) {
 	made, err := rd.call(ctx, "document.extract_text", file)
 	if err != nil || len(made.Texts) > 0 || !rd.run.Has(engine.LibreOffice) || !rd.run.Has(engine.Tesseract) {
-		return rd.adopt(made), err
+		return rd.takeText(made), err
 	}
 	if made, err = rd.call(ctx, "document.convert", file, "format", "pdf"); err != nil {
 		return "", err
@@ -174,7 +164,7 @@ func (rd *reader) readMail(ctx context.Context, file op.File, depth int) (string
 	if err != nil {
 		return "", err
 	}
-	texts := []string{rd.adopt(made)}
+	texts := []string{rd.takeText(made)}
 	for _, a := range made.Outputs {
 		if depth == maxNesting {
 			rd.run.Warnf("The attachment '%s' was not read, because it is too deep within other mails.", a.Name)
@@ -204,19 +194,19 @@ func (rd *reader) call(ctx context.Context, id string, file op.File, params ...s
 	for pair := range slices.Chunk(params, 2) {
 		args[pair[0]] = schema.Marshal(pair[1])
 	}
-	aside := rd.run.Aside()
-	info, err := o.Tool.Run(ctx, aside, args)
-	made := aside.Report()
+	sub := rd.run.Subrun()
+	info, err := o.Tool.Run(ctx, sub, args)
+	made := sub.Report()
 	if made.Info = info; len(made.Failures) > 0 {
 		return tool.Report{}, made.Failures[0].Error
 	}
 	return made, err
 }
 
-// adopt passes on the warnings of another tool, and returns its text.
-func (rd *reader) adopt(made tool.Report) string {
+// takeText passes on the warnings of another tool, and returns its text.
+func (rd *reader) takeText(made tool.Report) string {
 	for _, warning := range made.Warnings {
-		rd.run.Relay(warning)
+		rd.run.AddWarning(warning)
 	}
 	return textOf(made)
 }

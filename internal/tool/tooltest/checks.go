@@ -59,8 +59,8 @@ func inputs(o *op.Operation, path string) any {
 	}
 }
 
-// Declarations checks that the tools could be in a catalogue, and that their
-// examples are valid.
+// Declarations checks that the tools could be in a catalogue, that their
+// examples are valid, and that they refuse an empty secret.
 func Declarations(t *testing.T, tools []*op.Operation) {
 	t.Helper()
 	if _, err := op.NewCatalog(tools...); err != nil {
@@ -74,6 +74,21 @@ func Declarations(t *testing.T, tools []*op.Operation) {
 		if e := fault.From(err); e != nil && e.Code != fault.MissingDependency && e.Code != fault.MissingModel {
 			t.Errorf("the example of %s: %v", o.ID, err)
 		}
+		for _, f := range o.Input.Fields {
+			if f.Secret && !f.Required {
+				refusesEmpty(t, o, args, f.Name)
+			}
+		}
+	}
+}
+
+func refusesEmpty(t *testing.T, o *op.Operation, example schema.Args, param string) {
+	t.Helper()
+	args := schema.Args{}
+	maps.Copy(args, example)
+	args[param] = schema.Marshal("")
+	if e := fault.From(o.Tool.Check(t.Context(), args, "")); e == nil || e.Code != fault.InvalidInput || e.Param != param {
+		t.Errorf("%s with an empty %s gives %v, want invalid_input", o.ID, param, e)
 	}
 }
 

@@ -57,7 +57,7 @@ func (in compressInput) compress(ctx context.Context, r *tool.Run, src *ffmpeg.S
 		options := slices.Concat(t.scaled(r, src, sizeOf(src)), t.sound(src, false, 48_000), t.rest(r, src))
 		made, err = write(ctx, r, src.Whole().With(options...), src, path)
 	case src.Bytes > in.TargetBytes || !mayKeep:
-		made, err = t.squeeze(ctx, r, src, min(in.TargetBytes, max(src.Bytes, 1<<20)), path)
+		made, err = t.encodeToSize(ctx, r, src, min(in.TargetBytes, max(src.Bytes, 1<<20)), path)
 	}
 	if err != nil {
 		return Compressed{}, err
@@ -74,8 +74,8 @@ func (in compressInput) compress(ctx context.Context, r *tool.Run, src *ffmpeg.S
 	return info, r.Keep(path, tool.Stem(src.Name)+t.ext())
 }
 
-// squeeze encodes at the bit rate that fills a size, and lower if that overshoots.
-func (t target) squeeze(ctx context.Context, r *tool.Run, src *ffmpeg.Source, limit int64, path string) (Written, error) {
+// encodeToSize encodes at the bit rate that fills a size, and lower if that overshoots.
+func (t target) encodeToSize(ctx context.Context, r *tool.Run, src *ffmpeg.Source, limit int64, path string) (Written, error) {
 	const leastPicture, leastSound, attempts = 4_000, 12_000, 3 // bits a second
 	channels := 0
 	for _, track := range src.Audio {

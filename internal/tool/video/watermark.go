@@ -1,14 +1,8 @@
 package video
 
 import (
-	"bytes"
-	"cmp"
 	"context"
-	"errors"
 	"fmt"
-	"image/png"
-	"os"
-	"strings"
 
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/tool"
@@ -34,9 +28,8 @@ func watermarkTool() *op.Operation {
 		if err != nil {
 			return none, err
 		}
-		var encoded bytes.Buffer
 		path := r.Temp(".png")
-		if err := errors.Join(png.Encode(&encoded, mark), os.WriteFile(path, encoded.Bytes(), 0o600)); err != nil {
+		if err := image.WritePNG(path, mark); err != nil {
 			return none, err
 		}
 		return each(ctx, r, in.Input, func(ctx context.Context, r *tool.Run, src *ffmpeg.Source) (Written, error) {
@@ -52,13 +45,8 @@ func (in watermarkInput) stamp(ctx context.Context, r *tool.Run, src *ffmpeg.Sou
 	}
 	all := sizeOf(src).even()
 	mark = Box{max(2, int(in.Scale*float64(all.width))), max(2, int(in.Scale*float64(all.height)))}.fit(mark, 1)
-	margin := min(all.width, all.height) / 40
-	along := func(room int, side string) int {
-		return map[string]int{"top": min(margin, room), "left": min(margin, room), "bottom": max(0, room-margin), "right": max(0, room-margin), "center": room / 2}[side]
-	}
-	vertical, horizontal, _ := strings.Cut(in.Position, "_")
+	x, y := image.Place(in.Position, all.width-mark.width, all.height-mark.height, min(all.width, all.height)/40)
 	graph := fmt.Sprintf("[%s]%s[picture];[1:v]scale=%d:%d,format=rgba,colorchannelmixer=aa=%s[mark];[picture][mark]overlay=%d:%d[marked]",
-		src.Video.Of(0), filters(r, src, all), mark.width, mark.height, ffmpeg.Number(in.Opacity),
-		along(all.width-mark.width, cmp.Or(horizontal, "center")), along(all.height-mark.height, vertical))
+		src.Video.Of(0), filters(r, src, all), mark.width, mark.height, ffmpeg.Number(in.Opacity), x, y)
 	return t.save(ctx, r, src, src.Whole().With("-i", path, "-filter_complex", graph, "-map", "[marked]"), t.picture(0), t.sound(src, true, usualSound))
 }

@@ -13,21 +13,21 @@ import (
 	"github.com/pdfcpu/pdfcpu/pkg/pdfcpu/types"
 )
 
-// An increment is a revision that is appended to a PDF. The bytes before it stay as
+// An update is a revision that is appended to a PDF. The bytes before it stay as
 // they are, and so the signatures over them hold.
-type increment struct {
+type update struct {
 	*document
 	// firstNew is the number of the first object added, and changed has the older ones to write again.
 	firstNew int
 	changed  map[int]bool
 }
 
-func (d *document) increment() *increment {
-	return &increment{document: d, firstNew: *d.pdf.Size, changed: map[int]bool{}}
+func (d *document) update() *update {
+	return &update{document: d, firstNew: *d.pdf.Size, changed: map[int]bool{}}
 }
 
-// touch notes that the objects have changed, of those that are references.
-func (u *increment) touch(objects ...types.Object) {
+// markChanged notes that the objects have changed, of those that are references.
+func (u *update) markChanged(objects ...types.Object) {
 	for _, o := range objects {
 		if id := idOf(o); id != 0 {
 			u.changed[id] = true
@@ -36,7 +36,7 @@ func (u *increment) touch(objects ...types.Object) {
 }
 
 // appendTo returns the document's bytes with the revision after them.
-func (u *increment) appendTo(original []byte) ([]byte, error) {
+func (u *update) appendTo(original []byte) ([]byte, error) {
 	marks := regexp.MustCompile(`startxref\s+(\d+)`).FindAllSubmatch(original[max(0, len(original)-4096):], -1)
 	if marks == nil {
 		return nil, errors.New("there is no startxref")

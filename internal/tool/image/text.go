@@ -4,34 +4,31 @@ import (
 	"image"
 	"image/color"
 	"image/draw"
-	"strings"
 
 	"golang.org/x/image/font"
-	"golang.org/x/image/font/gofont/gobold"
 	"golang.org/x/image/font/opentype"
 	"golang.org/x/image/math/fixed"
-	"golang.org/x/text/unicode/norm"
 
 	"github.com/bureauhq/bureau/internal/tool/typeface"
 )
 
-// letterSize is the height at which text is drawn, before it is scaled to fit.
-const letterSize = 200
+// textSize is the height at which text is drawn, before it is scaled to fit.
+const textSize = 200
 
-// letter draws a line of text, outlined, on a transparent image.
-func letter(text string, ink color.NRGBA) (image.Image, error) {
-	runes := []rune(strings.Join(strings.Fields(norm.NFC.String(text)), " "))
-	fonts, err := typeface.Require("text", gobold.TTF, runes)
+// drawText draws a line of text, outlined, on a transparent image.
+func drawText(text string, ink color.NRGBA) (image.Image, error) {
+	runes := []rune(typeface.OneLine(text))
+	fonts, err := typeface.Require("text", typeface.Bold, runes)
 	if err != nil {
 		return nil, err
 	}
 	faces := map[rune]font.Face{}
 	for r, f := range fonts {
-		if faces[r], err = opentype.NewFace(f, &opentype.FaceOptions{Size: letterSize, DPI: 72}); err != nil {
+		if faces[r], err = opentype.NewFace(f, &opentype.FaceOptions{Size: textSize, DPI: 72}); err != nil {
 			return nil, err
 		}
 	}
-	const outline = letterSize / 40
+	const outline = textSize / 40
 	var bounds fixed.Rectangle26_6
 	starts := make([]fixed.Point26_6, len(runes)+1)
 	for i, r := range runes {

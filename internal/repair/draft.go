@@ -136,11 +136,22 @@ func (d *draft) set(m member, f *schema.Field) {
 			note.Suggestion = gjson.ParseBytes(value).String()
 		}
 		fallthrough
-	case ok && !f.Secret && note.Candidates == nil && d.problem(m.at) != nil && gjson.ParseBytes(value).Raw != m.value.Raw:
+	case ok && !f.Secret && note.Candidates == nil && d.problem(m.at) != nil && !d.sameAsSent(f, value, m.value):
 		d.advise(m.at, "Write "+d.spell(f.Name, value)+".")
 	case !ok && note.Hint == "" && note.Candidates == nil && f.Enum == nil && f.Fields == nil:
 		d.advise(m.at, f.Doc)
 	}
+}
+
+// sameAsSent reports whether a value is what was sent, apart from the layout of its JSON
+// and from what the caller's interface reads leniently, such as a list in a flag.
+func (d *draft) sameAsSent(f *schema.Field, value json.RawMessage, sent gjson.Result) bool {
+	asSent := json.RawMessage(sent.Raw)
+	if d.Call.Interface != op.REST {
+		asSent, _ = checked(f, asSent)
+		value, _ = checked(f, value)
+	}
+	return unescaped(value) == unescaped(asSent)
 }
 
 // moved notes that a member belongs in the field at a path.

@@ -165,13 +165,14 @@ func (m *mender) list(problems []fault.FieldError, met int) {
 	}
 }
 
-// sameArguments reports whether a draft of a valid input has changed nothing.
+// sameArguments reports whether a draft, which is valid, has changed nothing that could matter.
 func sameArguments(d *draft, given gjson.Result) bool {
-	sent, _, _ := d.o.Args.Bind(json.RawMessage(given.Raw), nil, schema.Lenient)
+	if d.refused && d.Call.Interface == op.REST { // where "5" for 5 may be the very mistake
+		return unescaped(json.RawMessage(given.Raw)) == unescaped(d.args.JSON())
+	}
+	sent, problems, _ := d.o.Args.Bind(json.RawMessage(given.Raw), nil, schema.Lenient)
 	mended, _, _ := d.o.Args.Bind(d.args.JSON(), nil, schema.Lenient)
-	var asSent schema.Args
-	_ = json.Unmarshal([]byte(given.Raw), &asSent) // what is no object differs from any
-	return !d.refused && string(sent.JSON()) == string(mended.JSON()) || string(asSent.JSON()) == string(d.args.JSON())
+	return problems == nil && string(sent.JSON()) == string(mended.JSON())
 }
 
 // adviseInProse puts the notes into an error that has no list of fields, and

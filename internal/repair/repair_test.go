@@ -4,6 +4,7 @@ import (
 	"context"
 	"encoding/json"
 	"fmt"
+	"net/url"
 	"strings"
 	"testing"
 
@@ -142,6 +143,21 @@ func TestAFieldNamedWhereNeedNotHoldAnExpression(t *testing.T) {
 	owner.Do("kinds.create", `{"name":"visits","fields":[{"name":"where","type":"choice","choices":["home","office"]}]}`)
 	if e := owner.Invalid("where", "visits.create", `{"where":"ofice"}`); !strings.Contains(e.Remediation, `{"where":"office"}`) {
 		t.Errorf("the remediation is %q", e.Remediation)
+	}
+}
+
+func TestNobodyIsAdvisedToWriteWhatTheySent(t *testing.T) {
+	t.Parallel()
+	owner := apptest.Start(t).Owner()
+	const lines = `[{"unit_price": "999999999999", "quantity": "999999999999", "description": "Too much"}]`
+	for on, call := range map[op.Interface]op.Call{
+		op.REST: {Operation: "invoices.create", Args: []byte(`{"lines":` + lines + `}`)},
+		op.MCP:  {Operation: "invoices.create", Args: schema.Args{"lines": schema.Marshal(lines)}.JSON()},
+		op.CLI:  {Operation: "invoices.create", Text: url.Values{"lines": {lines}}},
+	} {
+		if e := owner.Over(on).Invoke(call).Err; e == nil || len(e.FieldErrors) != 1 || strings.Contains(e.FieldErrors[0].Hint+e.Remediation, "Too much") {
+			t.Errorf("over %s: %s", on, schema.Marshal(e))
+		}
 	}
 }
 

@@ -14,9 +14,9 @@ func (a *App) PruneAccess(ctx context.Context, now time.Time) error {
 	return errors.Join(a.Auth.PruneSessions(ctx, now), oauth.Prune(ctx, a.DB, now))
 }
 
-// invitation returns the greeting's lines with the setup link, which every start
+// setupLines returns the greeting's lines with the setup link, which every start
 // prints until there is an operator.
-func (a *App) invitation(ctx context.Context) string {
+func (a *App) setupLines(ctx context.Context) string {
 	token, err := a.Auth.SetupToken(ctx)
 	if err != nil {
 		a.config.Logger.WarnContext(ctx, "cannot make the setup link", "error", err)

@@ -3,7 +3,6 @@
 package app
 
 import (
-	"cmp"
 	"context"
 	"errors"
 	"slices"
@@ -58,7 +57,7 @@ type App struct {
 // touches neither the disk nor the network, so a command that needs no store
 // makes none.
 func New(c Config, more ...*op.Operation) (*App, error) {
-	blobs, err := blob.New(cmp.Or(c.Blobs, c.path("blobs")))
+	blobs, err := blob.New(c.blobsLocation())
 	if err != nil {
 		return nil, misconfigured("--blobs cannot be used: %v", err)
 	}
@@ -71,7 +70,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		return nil, misconfigured("--smtp cannot be used: %v", err)
 	}
 	var (
-		database   = db.NewWith(cmp.Or(c.Database, c.path("bureau.db")), c.DatabaseLimits)
+		database   = db.NewWith(c.databaseLocation(), c.DatabaseLimits)
 		guard      = network.Guard{Allow: allowed, RootCAs: c.RootCAs}
 		key        = newKey(c, database)
 		callers    = &auth.Service{DB: database, Key: key}
@@ -79,7 +78,7 @@ func New(c Config, more ...*op.Operation) (*App, error) {
 		kinds      = record.NewStore(records)
 		ownTools   = own.Folder(c.path("tools"))
 		transfers  = profiles()
-		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), MaxUpload: c.MaxUpload, Folder: cmp.Or(c.Blobs, c.path("blobs"))}
+		stored     = &file.Store{DB: database, Blobs: backup.Guard(blobs, database), MaxUpload: c.MaxUpload, Folder: c.blobsLocation()}
 		background = queue.New(database, c.Logger)
 		hooks      = webhooks.New(webhooks.Config{
 			DB: database, Background: background, Key: key, Logger: c.Logger, Guard: guard,

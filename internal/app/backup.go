@@ -2,7 +2,6 @@ package app
 
 import (
 	"bufio"
-	"cmp"
 	"context"
 	"errors"
 	"fmt"
@@ -35,7 +34,7 @@ func backupCommand(c *Config) cli.Command {
 			}
 			// A mistyped folder must not pass for a store that is empty.
 			if !c.hasStore() {
-				return fault.Newf(fault.BadRequest, "There is no database at %s.", cmp.Or(c.Database, c.path("bureau.db"))).
+				return fault.Newf(fault.BadRequest, "There is no database at %s.", c.databaseLocation()).
 					WithRemediation("Give the server's --data-dir, --database and --blobs.")
 			}
 			return onStore(c, s, func(a *App) error { return a.backUp(ctx, s, args[0], withKey) })
@@ -82,7 +81,7 @@ func (a *App) backUp(ctx context.Context, s *cli.Session, path string, withKey b
 	}
 	options := backup.Options{Version: version()}
 	if withKey {
-		if err := a.vetKey(); err != nil {
+		if err := a.checkKey(); err != nil {
 			return err
 		}
 		if options.Key, err = a.Key.Text(); err != nil {
@@ -136,7 +135,7 @@ func (a *App) restore(ctx context.Context, s *cli.Session, archive *backup.Archi
 		s.Notef("The backup has no instance key. Before serving, set BUREAU_SECRET_KEY or put the old key in %s.", a.config.path(keyFile))
 	} else if err := a.Key.Adopt(key); err != nil {
 		return fmt.Errorf("the data is restored, but the instance key is not: %w", err)
-	} else if a.vetKey() != nil {
+	} else if a.checkKey() != nil {
 		s.Notef("This machine has another instance key, which was left alone. Before serving, replace it with the one in the backup's manifest.json.")
 	}
 	if n := len(archive.Summary().Damaged); n > 0 {

@@ -63,7 +63,7 @@ func (a *App) greet(ctx context.Context, w io.Writer, address string) {
   Connect MCP     %[3]s/mcp
   Read the errors %[3]s/docs/errors
 
-`, address, a.config.DataDir, a.BaseURL, a.invitation(ctx))
+`, address, a.config.DataDir, a.BaseURL, a.setupLines(ctx))
 }
 
 func mcpCommand(catalog *op.Catalog) cli.Command {

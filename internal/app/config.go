@@ -79,6 +79,10 @@ func defaultDataDir() string {
 
 func (c *Config) path(name string) string { return filepath.Join(c.DataDir, name) }
 
+func (c *Config) databaseLocation() string { return cmp.Or(c.Database, c.path("bureau.db")) }
+
+func (c *Config) blobsLocation() string { return cmp.Or(c.Blobs, c.path("blobs")) }
+
 func (c *Config) baseURL() string { return cmp.Or(c.PublicURL, "http://"+defaultListen) }
 
 // storeFlags declares the global flags that say where the store is.

@@ -58,8 +58,8 @@ func (a *App) agreeOnKey(ctx context.Context) error {
 	return a.Key.Vet(fingerprint)
 }
 
-// vetKey says why the instance key is not the database's, or returns nil.
-func (a *App) vetKey() error {
+// checkKey says why the instance key is not the database's, or returns nil.
+func (a *App) checkKey() error {
 	fingerprint, err := a.Key.Fingerprint()
 	if err != nil {
 		return err

@@ -42,8 +42,8 @@ func (a *App) serveMetrics() (stop func() error, err error) {
 
 func (a *App) writeGauges(ctx context.Context, w http.ResponseWriter, started time.Time) {
 	inFlight := map[dispatch.CallClass]int{}
-	for _, lane := range []dispatch.CallClass{dispatch.Calls, dispatch.Waits, dispatch.Uploads} {
-		inFlight[lane] = a.InFlight(lane)
+	for _, class := range []dispatch.CallClass{dispatch.Calls, dispatch.Waits, dispatch.Uploads} {
+		inFlight[class] = a.InFlight(class)
 	}
 	metrics.GaugeBy(w, "bureau_requests_in_progress", "Requests that this node has in flight.", "lane", inFlight)
 

@@ -64,11 +64,6 @@ func (e Env) Condition(path, source string) (*Expression, error) {
 	return e.compile(path, source, use{condition: true})
 }
 
-// Value compiles an expression of any type, for [Expression.JSON].
-func (e Env) Value(path, source string) (*Expression, error) {
-	return e.compile(path, source, use{})
-}
-
 // Where compiles a condition that can also be written as [Expression.SQL]. It
 // refuses what only memory can do: arithmetic on fields, indexes, ?? and ?:.
 func (e Env) Where(path, source string) (*Expression, error) {
@@ -91,15 +86,6 @@ type use struct{ condition, sql bool }
 // scope's names; one that is absent is empty.
 func (x *Expression) Holds(values json.RawMessage) (bool, error) {
 	return x.evaluator(values).holds(x.root)
-}
-
-// JSON evaluates the expression, on values as for [Expression.Holds].
-func (x *Expression) JSON(values json.RawMessage) (json.RawMessage, error) {
-	v, err := x.evaluator(values).value(x.root)
-	if err != nil {
-		return nil, err
-	}
-	return encode(v), nil
 }
 
 func (x *Expression) evaluator(values json.RawMessage) *evaluator {

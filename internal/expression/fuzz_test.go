@@ -73,8 +73,8 @@ func FuzzCompile(f *testing.F) {
 				t.Fatalf("rendered %s", out)
 			}
 		}
-		if x, err := env.Value("v", source); err == nil {
-			_, _ = x.JSON(json.RawMessage(rows["a"])) // it may fail, but not panic
+		if value, err := env.Template("v", schema.Marshal("{{"+source+"}}")); err == nil {
+			_, _ = value.Render(json.RawMessage(rows["a"])) // it may fail, but not panic
 		}
 		x, err := env.Where("where", source)
 		if err != nil {

@@ -9,6 +9,7 @@ import (
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/audit"
 	"github.com/bureauhq/bureau/internal/handler"
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -16,7 +17,7 @@ import (
 // restorableFor is how long a deleted file's bytes wait.
 const restorableFor = 7 * 24 * time.Hour
 
-// Delete removes a file that the transaction has locked, unless a job needs it. The
+// Delete removes a file that the transaction has locked, unless something holds it. The
 // file can be restored until its RestorableUntil, which is zero on a full disk.
 func (s *Store) Delete(ctx context.Context, tx *handler.Tx, f *File) error {
 	if err := refuseIfHeld(ctx, tx.DB, f.ID); err != nil {
@@ -33,12 +34,16 @@ func (s *Store) Delete(ctx context.Context, tx *handler.Tx, f *File) error {
 }
 
 func refuseIfHeld(ctx context.Context, tx *db.Tx, id string) error {
-	jobID, err := holder(ctx, tx, id)
-	if err != nil || jobID == "" {
+	holderID, err := holder(ctx, tx, id)
+	if err != nil || holderID == "" {
 		return err
 	}
-	return fault.Exists(jobID, "The file is an input of a job that has not ended.").
-		WithRemediation("Wait for the job that existing_id names, or cancel it, then delete the file.")
+	if ids.Prefix(holderID) == "job" {
+		return fault.Exists(holderID, "The file is an input of a job that has not ended.").
+			WithRemediation("Wait for the job that existing_id names, or cancel it, then delete the file.")
+	}
+	return fault.Exists(holderID, "The file is needed by a mail that has yet to go, or by a call that waits for approval.").
+		WithRemediation("Wait until what existing_id names has been sent or decided, then delete the file.")
 }
 
 // markDeleted hides a file, takes it off its records, and gives its size back to the quota.
@@ -147,7 +152,7 @@ func (s *Store) erase(ctx context.Context, tx *db.Tx, f File) error {
 
 // purgeDeleted erases the deleted files, of every workspace, that are due by then.
 func (s *Store) purgeDeleted(ctx context.Context, due time.Time) error {
-	return s.drain(ctx, func(tx *db.Tx, id string) error {
+	return s.processAll(ctx, func(tx *db.Tx, id string) error {
 		f, err := scan(tx.Row(ctx, selectFile+` AND id = ?`, id))
 		if err != nil {
 			return err

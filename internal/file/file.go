@@ -100,6 +100,15 @@ func (s *Store) Open(ctx context.Context, f File) (io.ReadSeekCloser, error) {
 	return s.Blobs.Open(ctx, f.key)
 }
 
+// Stream is [Store.Open] as the answer of a download.
+func (s *Store) Stream(ctx context.Context, f File) (*op.Stream, error) {
+	content, err := s.Open(ctx, f)
+	if err != nil {
+		return nil, err
+	}
+	return &op.Stream{Name: f.Name, MIME: f.MIME, Size: f.Size, SHA256: f.SHA256, Modified: f.CreatedAt, Content: content}, nil
+}
+
 // Keep stops a file from expiring.
 func Keep(ctx context.Context, tx *handler.Tx, f *File) error {
 	if !f.ExpiresAt.IsZero() {

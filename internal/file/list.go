@@ -59,8 +59,7 @@ func (s *Store) List(ctx context.Context, r *handler.Request, in Selection) (op.
 		l.Where(`(mime LIKE ?`+strings.Repeat(` OR mime LIKE ?`, len(patterns)-1)+`)`, db.Args(patterns)...)
 	}
 	if in.Tag != "" {
-		tags := map[db.Dialect]string{db.SQLite: `json_each(tags)`, db.PostgreSQL: `json_array_elements_text(tags::json)`}[r.DB.Dialect()]
-		l.Where(`? IN (SELECT value FROM `+tags+`)`, strings.TrimSpace(in.Tag))
+		l.Where(`? IN (SELECT value FROM `+expression.Elements(r.DB.Dialect(), "files.tags", "tag")+`)`, strings.TrimSpace(in.Tag))
 	}
 	if strings.TrimSpace(in.Query) != "" {
 		matches, terms := search.TextIDs(r.DB.Dialect(), search.Parse(in.Query))

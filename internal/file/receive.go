@@ -41,6 +41,16 @@ func (s *Store) Upload(ctx context.Context, caller *op.Caller, name string, body
 	return f, err
 }
 
+// Stage is [Store.Upload] for a request that will [Store.Add] the file. If the request
+// is aborted, the bytes are discarded.
+func (s *Store) Stage(ctx context.Context, r *handler.Request, name string, body io.Reader) (File, error) {
+	f, err := s.Upload(ctx, r.Caller, name, body)
+	if err == nil {
+		r.OnAbort(func() { s.Discard(ctx, f) })
+	}
+	return f, err
+}
+
 // upload tells the sender's faults from the store's.
 type upload struct {
 	body              io.Reader

@@ -63,7 +63,7 @@ func index(ctx context.Context, tx *db.Tx, f File, words string) error {
 // IndexNames makes findable the files that were stored by a release which did not
 // index names.
 func (s *Store) IndexNames(ctx context.Context) error {
-	return s.drain(ctx, func(tx *db.Tx, id string) error {
+	return s.processAll(ctx, func(tx *db.Tx, id string) error {
 		f, err := lock(ctx, tx, id)
 		if errors.Is(err, fault.NotFound) {
 			return nil

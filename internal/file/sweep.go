@@ -24,7 +24,7 @@ const (
 // Expire purges the files that had expired by now and that no job needs, and those
 // that can no longer be restored. It forgets those that were purged long before.
 func (s *Store) Expire(ctx context.Context, now time.Time) error {
-	err := s.drain(ctx, func(tx *db.Tx, id string) error { return s.expire(ctx, tx, id, now) },
+	err := s.processAll(ctx, func(tx *db.Tx, id string) error { return s.expire(ctx, tx, id, now) },
 		`expires_at <= ? AND NOT EXISTS (SELECT 1 FROM file_holds WHERE file_id = id)`, now)
 	if err != nil {
 		return err
@@ -39,9 +39,9 @@ func (s *Store) Expire(ctx context.Context, now time.Time) error {
 	return s.DB.Prune(ctx, "files", "id", `deleted_at < ? AND restorable_until IS NULL`, now.Add(-tombstoneAge))
 }
 
-// drain calls fn, each time in a transaction of its own, for the files of every
+// processAll calls fn, each time in a transaction of its own, for the files of every
 // workspace that meet a condition. Afterwards a file must no longer meet it.
-func (s *Store) drain(ctx context.Context, fn func(tx *db.Tx, id string) error, condition string, args ...any) error {
+func (s *Store) processAll(ctx context.Context, fn func(tx *db.Tx, id string) error, condition string, args ...any) error {
 	type due struct{ workspace, id string }
 	for {
 		batch, err := db.All(ctx, s.DB.Global(), func(row db.Scanner) (d due, err error) {

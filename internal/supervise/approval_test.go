@@ -202,7 +202,9 @@ func TestAJobIsJudgedWholeAndRunsOnceApproved(t *testing.T) {
 			t.Error("the same import gave another approval")
 		}
 		wantContacts(t, ana, 0)
-		clerk.Fail(fault.Conflict, "files.delete", byID, table)
+		if e := clerk.Fail(fault.Conflict, "files.delete", byID, table); e.ExistingID != approval || !strings.Contains(e.Message, "approval") {
+			t.Errorf("its file is refused with %v", e)
+		}
 		ana.Approve(approval).Want("status", "approved", "result.status", "succeeded", "result.result.info.created", "261")
 		clerk.Do("contacts.import", call, table, "k").Want("result.info.created", "261")
 		clerk.Do("files.delete", byID, table)

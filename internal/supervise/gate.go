@@ -22,14 +22,14 @@ func Gate(ctx context.Context, tx *handler.Tx) error {
 	if tx.Continues || tx.Operation.Access == op.Public || tx.Operation.Access == op.Personal {
 		return nil // it was judged by its Deferred, or concerns only the person's own sign-in
 	}
-	t, err := charged(ctx, tx)
+	t, err := tallyAndCharge(ctx, tx)
 	if err != nil {
 		return err
 	}
 	return t.held()
 }
 
-func charged(ctx context.Context, tx *handler.Tx) (*tally, error) {
+func tallyAndCharge(ctx context.Context, tx *handler.Tx) (*tally, error) {
 	t := newTally(tx.Request)
 	return t, charge(ctx, tx, t.addAll(tx), "")
 }
@@ -39,7 +39,7 @@ func Foretell(ctx context.Context, tx *handler.Tx) error {
 	if !tx.Caller.Supervised() {
 		return nil
 	}
-	t, err := charged(ctx, tx)
+	t, err := tallyAndCharge(ctx, tx)
 	if held, ok := errors.AsType[*Held](t.held()); ok {
 		tx.Warnf("Without dry_run a person must approve this call, because %s.", held.preview.Why)
 	}

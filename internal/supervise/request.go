@@ -22,12 +22,12 @@ import (
 )
 
 const (
-	// life is how long an approval waits for its decision.
-	life = 7 * 24 * time.Hour
+	// approvalTTL is how long an approval waits for its decision.
+	approvalTTL = 7 * 24 * time.Hour
 	// retention outlasts the 30 days of an idempotency key that names an approval.
-	retention = life + 31*24*time.Hour
-	// MaxPending is how many approvals one account may have waiting.
-	MaxPending = 500
+	retention = approvalTTL + 31*24*time.Hour
+	// maxPending is how many approvals one account may have waiting.
+	maxPending = 500
 
 	sealPurpose = "approval arguments"
 )
@@ -129,10 +129,10 @@ func optionsOf(r *handler.Request) op.Options {
 func checkRoom(ctx context.Context, tx *handler.Tx) error {
 	var pending int
 	err := tx.DB.Row(ctx, `SELECT COUNT(*) FROM approvals WHERE workspace_id = :workspace AND account_id = ? AND status = 'pending'`, tx.Caller.AccountID).Scan(&pending)
-	if err != nil || pending < MaxPending {
+	if err != nil || pending < maxPending {
 		return err
 	}
-	return fault.Newf(fault.Conflict, "This account has %d calls waiting for approval, which is its limit.", MaxPending).
+	return fault.Newf(fault.Conflict, "This account has %d calls waiting for approval, which is its limit.", maxPending).
 		WithRemediation("Ask a person to decide on them at %s/console/approvals, then send the call again.", tx.BaseURL)
 }
 
@@ -172,7 +172,7 @@ func (s *Service) insert(ctx context.Context, tx *handler.Tx, a Stored, call Cal
 			arguments, payload, preview, changes, admins_only, created_at, expires_at)
 		VALUES (:workspace, ?, ?, ?, ?, 'pending', ?, ?, ?, ?, ?, ?, ?, ?)`,
 		a.ID, a.AccountID, tx.Caller.CredentialID, o.ID, fingerprint,
-		string(shown), db.JSON(&p), db.JSON(&a.Preview), db.JSON(&a.Changes), o.Runs() || !a.Preview.OnlyRecords, tx.Now, tx.Now.Add(life))
+		string(shown), db.JSON(&p), db.JSON(&a.Preview), db.JSON(&a.Changes), o.Runs() || !a.Preview.OnlyRecords, tx.Now, tx.Now.Add(approvalTTL))
 }
 
 // Payload returns what a pending approval's call takes, with its secrets.

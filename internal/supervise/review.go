@@ -73,8 +73,8 @@ func (v *Review) Chunk(ctx context.Context, tx *handler.Tx) (done func(), err er
 	if err := charge(ctx, tx, t.addAll(tx), v.job); err != nil {
 		return nil, err
 	}
-	if t.surprise != "" {
-		return nil, Changed(t.surprise)
+	if t.unexpected != "" {
+		return nil, Changed(t.unexpected)
 	}
 	if v.approval == nil {
 		err = t.held()

@@ -64,10 +64,8 @@ func (r *rule) holds(request *handler.Request, c handler.Change) bool {
 
 func (r *rule) compile(request *handler.Request, path string) (*expression.Expression, error) {
 	state := r.state(request.Catalog)
-	return expression.Env{
-		Scope: expression.Fields{expression.Describe("before", state), expression.Describe("after", state)},
-		Now:   request.Now, Zone: request.Caller.Workspace.Zone(), Me: request.Caller.AccountID,
-	}.Condition(path, strings.TrimSpace(r.condition))
+	scope := expression.Fields{expression.Describe("before", state), expression.Describe("after", state)}
+	return request.Env(scope).Condition(path, strings.TrimSpace(r.condition))
 }
 
 // state describes before and after if the rule is about one kind's records, so that

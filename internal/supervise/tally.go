@@ -57,18 +57,18 @@ type tally struct {
 	touched, earlier map[uint64]bool
 	// found, if not nil, gathers the hash of each state that a change found.
 	found map[uint64]bool
-	// surprise is a subject whose state is not in expected, unless that is nil.
-	expected map[uint64]bool
-	surprise string
+	// unexpected is a subject whose state is not in expected, unless that is nil.
+	expected   map[uint64]bool
+	unexpected string
 
 	listed      []Change
-	plain, rule room
+	plain, rule listedSize
 }
 
-// room counts what has been listed.
-type room struct{ changes, bytes int }
+// listedSize counts what has been listed.
+type listedSize struct{ changes, bytes int }
 
-func (r *room) take(c handler.Change) bool {
+func (r *listedSize) take(c handler.Change) bool {
 	fits := r.changes < maxListed && r.bytes < maxListedBytes
 	r.changes, r.bytes = r.changes+1, r.bytes+len(c.Before)+len(c.After)
 	return fits
@@ -146,7 +146,7 @@ func (t *tally) noteState(c handler.Change) {
 		t.found[state] = true
 	}
 	if t.expected != nil && !t.expected[state] {
-		t.surprise = c.SubjectID
+		t.unexpected = c.SubjectID
 	}
 }
 

@@ -43,17 +43,17 @@ func scanAccount(row db.Scanner) (a Account, err error) {
 
 // findAccount returns the workspace's member with an id or a username.
 func findAccount(ctx context.Context, h db.Handle, ref string) (Account, error) {
-	a, err := scanAccount(h.Row(ctx, selectAccounts+` AND (a.id = ? OR a.username = ?)`, ref, fold(ref)))
+	a, err := scanAccount(h.Row(ctx, selectAccounts+` AND (a.id = ? OR a.username = ?)`, ref, normalizeUsername(ref)))
 	if errors.Is(err, db.ErrNoRows) {
 		err = fault.NoSuch("account", ref)
 	}
 	return a, err
 }
 
-// holdMembers makes changes to a workspace's members take turns.
-func holdMembers(ctx context.Context, tx *handler.Tx) error { return tx.DB.Lock(ctx, "members") }
+// lockMembers makes changes to a workspace's members take turns.
+func lockMembers(ctx context.Context, tx *handler.Tx) error { return tx.DB.Lock(ctx, "members") }
 
-func join(ctx context.Context, tx *db.Tx, a Account) error {
+func saveMember(ctx context.Context, tx *db.Tx, a Account) error {
 	return tx.Exec(ctx, `INSERT INTO members (workspace_id, account_id, display_name, role, allow_patterns, deny_patterns, joined_at, supervision)
 		VALUES (:workspace, ?, ?, ?, ?, ?, ?, ?)
 		ON CONFLICT (workspace_id, account_id) DO UPDATE SET display_name = excluded.display_name,
@@ -105,7 +105,7 @@ func (m module) updateAccount() *op.Operation {
 		if err := invalid(append(in.Check(tx.Catalog), supervise.Check(tx.Request, in.Supervision)...)); err != nil {
 			return Account{}, err
 		}
-		before, err := holdAccount(ctx, tx, in.ID)
+		before, err := lockAccount(ctx, tx, in.ID)
 		if err != nil {
 			return before, err
 		}
@@ -126,7 +126,7 @@ func (m module) updateAccount() *op.Operation {
 		if in.Deny != nil {
 			warnOfOtherWays(tx, a.Role, op.Scopes(), a.Patterns)
 		}
-		if err := join(ctx, tx.DB, a); err != nil {
+		if err := saveMember(ctx, tx.DB, a); err != nil {
 			return a, err
 		}
 		record(m, tx, handler.Change{Type: "account.updated", SubjectID: a.ID, Guard: "accounts.get"}, &before, &a)
@@ -140,7 +140,7 @@ func (m module) deleteAccount() *op.Operation {
 		Summary: "Take an account out of this workspace, and revoke its tokens and grants. Its records, files and history stay.",
 		Example: `{"id": "importer"}`, Errors: []fault.Code{fault.NotFound, fault.Conflict},
 	}), func(ctx context.Context, tx *handler.Tx, in byAccount) (Account, error) {
-		a, err := holdAccount(ctx, tx, in.ID)
+		a, err := lockAccount(ctx, tx, in.ID)
 		if err != nil {
 			return a, err
 		}
@@ -171,9 +171,9 @@ func (m module) endSessionsOfLeaver(ctx context.Context, tx *handler.Tx, account
 	return m.auth.EndSessions(ctx, tx.DB, `account_id = ? AND NOT EXISTS (SELECT 1 FROM members WHERE account_id = ?)`, account, account)
 }
 
-// holdAccount returns an account that the caller may change.
-func holdAccount(ctx context.Context, tx *handler.Tx, ref string) (Account, error) {
-	if err := holdMembers(ctx, tx); err != nil {
+// lockAccount returns an account that the caller may change.
+func lockAccount(ctx context.Context, tx *handler.Tx, ref string) (Account, error) {
+	if err := lockMembers(ctx, tx); err != nil {
 		return Account{}, err
 	}
 	a, err := findAccount(ctx, tx.DB.Handle, ref)

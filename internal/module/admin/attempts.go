@@ -25,7 +25,7 @@ func newAttempts() attempts { return attempts{rate.New(guessWindow), rate.New(gu
 // try makes a guess, unless there have been too many. It is counted before it is
 // made, so that guesses sent together gain nothing, and refunded if it was right.
 func (a attempts) try(from op.Origin, username string, guess func() error) error {
-	address, name := network.Client(from.Address), fold(username)
+	address, name := network.Client(from.Address), normalizeUsername(username)
 	if v := a.byAddress.Take(address, guessesPerAddress); !v.Allowed {
 		return tooMany("from this address", v)
 	}

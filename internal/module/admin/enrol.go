@@ -22,17 +22,17 @@ import (
 
 var usernameForm = regexp.MustCompile(`^[\pL\pN][\pL\pN\pM ._@+-]*$`)
 
-// A draft is an account that is yet to be stored. With a password, which is
+// A newAccount is an account that is yet to be stored. With a password, which is
 // hashed already, it is a person's.
-type draft struct {
+type newAccount struct {
 	Account
 	password, sponsor string
 }
 
-// addAccount makes an account in the caller's workspace, whose members are held.
-func (m module) addAccount(ctx context.Context, tx *handler.Tx, d draft) (Account, error) {
+// addAccount makes an account in the caller's workspace, whose members are locked.
+func (m module) addAccount(ctx context.Context, tx *handler.Tx, d newAccount) (Account, error) {
 	a, nameScope := d.Account, tx.DB.Workspace()
-	a.ID, a.Username, a.Kind, a.CreatedAt = cmp.Or(a.ID, ids.New("acc")), fold(a.Username), agent, tx.Now
+	a.ID, a.Username, a.Kind, a.CreatedAt = cmp.Or(a.ID, ids.New("acc")), normalizeUsername(a.Username), agent, tx.Now
 	if d.password != "" {
 		a.Kind, nameScope = person, ""
 	}
@@ -51,7 +51,7 @@ func (m module) addAccount(ctx context.Context, tx *handler.Tx, d draft) (Accoun
 			WithRemediation("Choose another, or bring that person in with 'bureau accounts add'."))
 	}
 	record(m, tx, handler.Change{Type: "account.created", SubjectID: a.ID, Guard: "accounts.get"}, nil, &a)
-	return a, join(ctx, tx.DB, a)
+	return a, saveMember(ctx, tx.DB, a)
 }
 
 // nameIsFree fails if a member of the workspace has the username.
@@ -63,13 +63,13 @@ func nameIsFree(ctx context.Context, tx *handler.Tx, username string) error {
 	return cmp.Or[error](err, fault.Exists(other.ID, "The username '%s' is taken.", username))
 }
 
-// fold returns a username as it is stored and compared.
-func fold(username string) string {
+// normalizeUsername returns a username as it is stored and compared.
+func normalizeUsername(username string) string {
 	return norm.NFKC.String(strings.ToLower(strings.TrimSpace(username)))
 }
 
 func checkUsername(field, name string) []fault.FieldError {
-	if name = fold(name); usernameForm.MatchString(name) && ids.Prefix(name) != "acc" && name != op.SystemUsername {
+	if name = normalizeUsername(name); usernameForm.MatchString(name) && ids.Prefix(name) != "acc" && name != op.SystemUsername {
 		return nil
 	}
 	return []fault.FieldError{fault.Field(field, "must be letters, digits, spaces and . _ @ + -, and neither 'system' nor an id")}
@@ -90,7 +90,7 @@ func (m module) createAccount() *op.Operation {
 		Summary:     "Create an account in this workspace, for a person or an agent.",
 		Description: "It may do no more than the credential that makes it.",
 		Example:     `{"username": "importer", "role": "agent"}`, Errors: []fault.Code{fault.Conflict},
-	}), func(ctx context.Context, r *handler.Request, in input) (d draft, err error) {
+	}), func(ctx context.Context, r *handler.Request, in input) (d newAccount, err error) {
 		problems := slices.Concat(checkUsername("username", in.Username), in.Check(r.Catalog), supervise.Check(r, in.Supervision))
 		if in.Operator && in.Password == "" {
 			problems = append(problems, fault.Field("password", "is required for an operator"))
@@ -112,11 +112,11 @@ func (m module) createAccount() *op.Operation {
 		}
 		d.password, err = auth.HashPassword(ctx, in.Password)
 		return d, err
-	}, func(ctx context.Context, tx *handler.Tx, d draft) (Account, error) {
+	}, func(ctx context.Context, tx *handler.Tx, d newAccount) (Account, error) {
 		if err := cmp.Or(mayGovern(tx.Caller, d.Account), mayWiden(tx, Account{}, d.Account)); err != nil {
 			return Account{}, err
 		}
-		if err := holdMembers(ctx, tx); err != nil {
+		if err := lockMembers(ctx, tx); err != nil {
 			return Account{}, err
 		}
 		if d.Operator {
@@ -145,7 +145,7 @@ func (m module) addPerson() *op.Operation {
 		if err := cmp.Or(invalid(append(in.Check(tx.Catalog), supervise.Check(tx.Request, in.Supervision)...)), mayBringPerson(tx.Caller)); err != nil {
 			return Account{}, err
 		}
-		if err := holdMembers(ctx, tx); err != nil {
+		if err := lockMembers(ctx, tx); err != nil {
 			return Account{}, err
 		}
 		p, err := findPerson(ctx, tx, in.Username)
@@ -161,6 +161,6 @@ func (m module) addPerson() *op.Operation {
 		}
 		warnOfOtherWays(tx, a.Role, op.Scopes(), a.Patterns)
 		record(m, tx, handler.Change{Type: "account.added", SubjectID: a.ID, Guard: "accounts.get"}, nil, &a)
-		return a, join(ctx, tx.DB, a)
+		return a, saveMember(ctx, tx.DB, a)
 	})
 }

@@ -56,7 +56,7 @@ func (m module) beginFactor() *op.Operation {
 		return m.prove(ctx, r, r.Caller.Username, in.Password)
 	}, func(ctx context.Context, tx *handler.Tx, p proof) (e Enrolment, err error) {
 		site, err := url.Parse(tx.BaseURL)
-		if err := cmp.Or(err, p.hold(ctx, tx)); err != nil {
+		if err := cmp.Or(err, p.lockAndSpend(ctx, tx)); err != nil {
 			return e, err
 		}
 		if e.Secret, e.URI, err = m.auth.BeginFactor(ctx, tx.DB, p.account, tx.Caller.Username+"@"+site.Hostname()); e.Secret == "" {
@@ -115,7 +115,7 @@ func (m module) renewRecoveryCodes() *op.Operation {
 		ID: "auth.renew_recovery_codes", Route: "POST /v1/auth/second-factor/recovery-codes",
 		Summary: "Get new recovery codes. The old ones stop working.", Example: bothExample,
 	}), m.proveFactor, func(ctx context.Context, tx *handler.Tx, p proof) (RecoveryCodes, error) {
-		if err := p.hold(ctx, tx); err != nil {
+		if err := p.lockAndSpend(ctx, tx); err != nil {
 			return RecoveryCodes{}, err
 		}
 		recordFactor(tx, "recovery_codes_renewed", p.account)
@@ -129,7 +129,7 @@ func (m module) disableFactor() *op.Operation {
 		ID: "auth.disable_second_factor", Route: "POST /v1/auth/second-factor/disable", Destructive: true,
 		Summary: "Turn your second factor off.", Example: bothExample,
 	}), m.proveFactor, func(ctx context.Context, tx *handler.Tx, p proof) (struct{}, error) {
-		if err := p.hold(ctx, tx); err != nil {
+		if err := p.lockAndSpend(ctx, tx); err != nil {
 			return struct{}{}, err
 		}
 		recordFactor(tx, "second_factor_disabled", p.account)

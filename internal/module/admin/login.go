@@ -37,7 +37,7 @@ func wrongCode() error {
 // a name that nobody has.
 func (m module) prove(ctx context.Context, r *handler.Request, username, password string) (p proof, err error) {
 	err = m.attempts.try(r.Origin, username, func() error {
-		err := r.DB.Global().Row(ctx, `SELECT id, password_hash FROM accounts WHERE name_scope = '' AND username = ?`, fold(username)).Scan(&p.account, db.Null(&p.hash))
+		err := r.DB.Global().Row(ctx, `SELECT id, password_hash FROM accounts WHERE name_scope = '' AND username = ?`, normalizeUsername(username)).Scan(&p.account, db.Null(&p.hash))
 		if err != nil && !errors.Is(err, db.ErrNoRows) {
 			return err
 		}
@@ -81,10 +81,10 @@ func (m module) checkCode(ctx context.Context, r *handler.Request, f auth.Factor
 	return code, err
 }
 
-// hold keeps the password from changing until the transaction ends, and fails if
+// lockAndSpend keeps the password from changing until the transaction ends, and fails if
 // it has changed since the proof. So no session outlasts the password it began with.
 // It also spends the proof's code.
-func (p proof) hold(ctx context.Context, tx *handler.Tx) error {
+func (p proof) lockAndSpend(ctx context.Context, tx *handler.Tx) error {
 	held, err := tx.DB.Global().Affect(ctx, `UPDATE accounts SET password_hash = password_hash WHERE id = ? AND password_hash = ?`, p.account, p.hash)
 	if held == 0 {
 		return cmp.Or(err, wrongPassword())
@@ -136,7 +136,7 @@ func (p proof) becomeCaller(ctx context.Context, r *handler.Request) error {
 }
 
 func (m module) signIn(ctx context.Context, tx *handler.Tx, p proof) (Session, error) {
-	if err := p.hold(ctx, tx); err != nil {
+	if err := p.lockAndSpend(ctx, tx); err != nil {
 		return Session{}, err
 	}
 	if p.code == nil { // a factor that was confirmed meanwhile has ended every session without one

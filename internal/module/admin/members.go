@@ -59,7 +59,7 @@ func (m module) setDisplayName() *op.Operation {
 		if tx.Caller.Workspace.ID == "" {
 			return Member{}, auth.NoWorkspace(tx.Origin.Workspace)
 		}
-		if err := cmp.Or(auth.Live(tx.Caller), holdMembers(ctx, tx)); err != nil {
+		if err := cmp.Or(auth.Live(tx.Caller), lockMembers(ctx, tx)); err != nil {
 			return Member{}, err
 		}
 		before, err := findAccount(ctx, tx.DB.Handle, tx.Caller.AccountID)
@@ -69,7 +69,7 @@ func (m module) setDisplayName() *op.Operation {
 		a := before
 		a.DisplayName = oneLine(in.DisplayName)
 		record(m, tx, handler.Change{Type: "account.updated", SubjectID: a.ID, Guard: "accounts.get"}, &before, &a)
-		return a.member(), join(ctx, tx.DB, a)
+		return a.member(), saveMember(ctx, tx.DB, a)
 	})
 }
 

@@ -26,7 +26,7 @@ type Person struct {
 // findPerson returns the person with an id or a username, wherever they work.
 func findPerson(ctx context.Context, tx *handler.Tx, ref string) (p Person, err error) {
 	err = tx.DB.Global().Row(ctx, `SELECT id, username, operator, created_at, sponsor_id FROM accounts
-		WHERE kind = 'person' AND (id = ? OR name_scope = '' AND username = ?)`, ref, fold(ref)).
+		WHERE kind = 'person' AND (id = ? OR name_scope = '' AND username = ?)`, ref, normalizeUsername(ref)).
 		Scan(&p.ID, &p.Username, &p.Operator, &p.CreatedAt, db.Null(&p.sponsor))
 	if errors.Is(err, db.ErrNoRows) {
 		err = fault.NoSuch("person", ref).WithRemediation("Check the username. An agent's account has no password, and stays in its workspace.")

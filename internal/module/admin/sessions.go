@@ -74,7 +74,7 @@ func (m module) setup() *op.Operation {
 		Summary: "Create the first operator, who owns the default workspace, and sign in.",
 		Example: `{"setup_token": "5d41402abc4b2a76b9719d911017c592", "username": "ana", "password": "a long phrase of your own"}`,
 		Errors:  []fault.Code{fault.Unauthorized, fault.Conflict},
-	}, func(ctx context.Context, r *handler.Request, in input) (d draft, err error) {
+	}, func(ctx context.Context, r *handler.Request, in input) (d newAccount, err error) {
 		err = m.attempts.try(r.Origin, in.Username, func() error {
 			genuine, err := m.auth.SetupToken(ctx)
 			switch {
@@ -91,7 +91,7 @@ func (m module) setup() *op.Operation {
 		if err := cmp.Or(err, invalid(checkUsername("username", in.Username))); err != nil {
 			return d, err
 		}
-		d.Account = Account{ID: ids.New("acc"), Username: fold(in.Username), Role: op.Owner, Operator: true}
+		d.Account = Account{ID: ids.New("acc"), Username: normalizeUsername(in.Username), Role: op.Owner, Operator: true}
 		if d.password, err = auth.HashPassword(ctx, in.Password); err != nil {
 			return d, err
 		}
@@ -99,8 +99,8 @@ func (m module) setup() *op.Operation {
 		r.OnAbort(func() { r.Caller = new(op.Caller) }) // there is then no such account
 		r.Caller = &op.Caller{AccountID: d.ID, Username: d.Username, Operator: true, Workspace: first}
 		return d, err
-	}, func(ctx context.Context, tx *handler.Tx, d draft) (Session, error) {
-		if err := holdMembers(ctx, tx); err != nil {
+	}, func(ctx context.Context, tx *handler.Tx, d newAccount) (Session, error) {
+		if err := lockMembers(ctx, tx); err != nil {
 			return Session{}, err
 		}
 		if pending, err := auth.CloseSetup(ctx, tx.DB); err != nil || !pending {
@@ -150,7 +150,7 @@ func (m module) changePassword() *op.Operation {
 		}
 		return c, err
 	}, func(ctx context.Context, tx *handler.Tx, c change) (Session, error) {
-		if err := c.hold(ctx, tx); err != nil {
+		if err := c.lockAndSpend(ctx, tx); err != nil {
 			return Session{}, err
 		}
 		if err := m.setPassword(ctx, tx, c.account, c.newHash); err != nil {

@@ -87,7 +87,7 @@ func (m module) resumeAccount() *op.Operation {
 }
 
 func (m module) setPaused(ctx context.Context, tx *handler.Tx, ref, event string, since time.Time) (Account, error) {
-	before, err := holdAccount(ctx, tx, ref)
+	before, err := lockAccount(ctx, tx, ref)
 	if err != nil || before.PausedAt.IsZero() == since.IsZero() {
 		return before, err
 	}

@@ -126,7 +126,7 @@ func (m module) createToken() *op.Operation {
 
 // accountFor returns the account that a new token is to belong to.
 func (m module) accountFor(ctx context.Context, tx *handler.Tx, in tokenInput) (Account, error) {
-	a, err := holdAccount(ctx, tx, cmp.Or(in.Account, in.Name))
+	a, err := lockAccount(ctx, tx, cmp.Or(in.Account, in.Name))
 	switch {
 	case err == nil && in.Account == "" && a.Kind != agent:
 		return a, fault.Exists(a.ID, "'%s' is a person's account, not an agent's.", a.Username).
@@ -139,7 +139,7 @@ func (m module) accountFor(ctx context.Context, tx *handler.Tx, in tokenInput) (
 	if err := invalid(checkUsername("name", in.Name)); err != nil {
 		return a, err
 	}
-	return m.addAccount(ctx, tx, draft{Account: Account{Username: in.Name, Role: op.Agent}})
+	return m.addAccount(ctx, tx, newAccount{Account: Account{Username: in.Name, Role: op.Agent}})
 }
 
 // grantable returns the scopes asked for, if the account's role can hold them

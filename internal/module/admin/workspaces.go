@@ -129,7 +129,7 @@ func (m module) createWorkspace() *op.Operation {
 		if maker.Role = op.Owner; err != nil {
 			return w, err
 		}
-		return w, join(ctx, tx.DB.In(w.ID), maker)
+		return w, saveMember(ctx, tx.DB.In(w.ID), maker)
 	})
 }
 

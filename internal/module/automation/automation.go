@@ -38,19 +38,19 @@ type Config struct {
 // A Module starts and works the runs of every workspace. It is safe for concurrent use.
 type Module struct {
 	Config
-	// runs has the id of a run as its argument, and clock that of an automation.
-	runs, clock *queue.Tasks[string]
+	// runs has the id of a run as its argument, and schedules that of an automation.
+	runs, schedules *queue.Tasks[string]
 	// wanted holds the events that some automation is on, by workspace; see [Module.Watch].
-	wanted atomic.Pointer[map[string][]string]
-	bell   chan struct{}
+	wanted    atomic.Pointer[map[string][]string]
+	newEvents chan struct{}
 }
 
 // New returns a module that has touched nothing, and makes it listen to the log.
 func New(c Config) *Module {
-	m := &Module{Config: c, bell: make(chan struct{}, 1)}
+	m := &Module{Config: c, newEvents: make(chan struct{}, 1)}
 	m.wanted.Store(&map[string][]string{})
-	m.runs = queue.Define(c.Background, queue.Kind[string]{Name: "automation.run", Run: m.work, Failed: m.giveUp, MaxLosses: 30, Workers: 4, Timeout: 30 * time.Minute})
-	m.clock = queue.Define(c.Background, queue.Kind[string]{Name: "automation.schedule", Run: m.strike})
+	m.runs = queue.Define(c.Background, queue.Kind[string]{Name: "automation.run", Run: m.work, Failed: m.markFailed, MaxLosses: 30, Workers: 4, Timeout: 30 * time.Minute})
+	m.schedules = queue.Define(c.Background, queue.Kind[string]{Name: "automation.schedule", Run: m.runScheduled})
 	c.Audit.Listen(m.listen)
 	return m
 }

@@ -54,8 +54,8 @@ func loadJournal(ctx context.Context, h db.Handle, run string) (*journal, error)
 	}, `SELECT state FROM step_calls WHERE workspace_id = :workspace AND run_id = ?`, run)
 }
 
-// note makes a call, or a change to one, part of the next save.
-func (j *journal) note(c *Call) {
+// put makes a call, or a change to one, part of the next save.
+func (j *journal) put(c *Call) {
 	if j.calls[[2]int{c.Index, c.Item}] = c; !slices.Contains(j.unsaved, c) {
 		j.unsaved = append(j.unsaved, c)
 	}

@@ -53,7 +53,7 @@ func (m *Module) chainOp() *op.Operation {
 			return report, err
 		}
 		// Its tools run on the chain's own worker, so that chains cannot take every worker and wait.
-		x.invoke = m.through(op.Call{Origin: op.Origin{Interface: op.Automation, Patterns: r.Origin.Patterns}, As: r.Caller, Here: true, Name: r.ID})
+		x.invoke = m.invokeAs(op.Call{Origin: op.Origin{Interface: op.Automation, Patterns: r.Origin.Patterns}, As: r.Caller, Here: true, Name: r.ID})
 		x.commit = func(ctx context.Context) error {
 			work.Progress(float64(len(x.values.Steps)) / float64(len(in.Steps)))
 			return work.Commit(ctx, func(tx *handler.Tx) (any, error) { return len(x.values.Steps), x.save(ctx, tx.DB) })

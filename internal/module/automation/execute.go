@@ -34,7 +34,7 @@ type execution struct {
 // run returns nil once every step is done. An error of a step has that step's index.
 func (x *execution) run(ctx context.Context) error {
 	for index := range x.steps {
-		data, err := x.take(ctx, index)
+		data, err := x.runStep(ctx, index)
 		if refusal, ok := errors.AsType[*fault.Error](err); ok {
 			located := *refusal
 			located.Index = &index
@@ -47,8 +47,8 @@ func (x *execution) run(ctx context.Context) error {
 	return nil
 }
 
-// take takes one step, and returns its data: with each, the list of its calls' data.
-func (x *execution) take(ctx context.Context, index int) (json.RawMessage, error) {
+// runStep takes one step, and returns its data: with each, the list of its calls' data.
+func (x *execution) runStep(ctx context.Context, index int) (json.RawMessage, error) {
 	s, err := x.step(x.steps, index)
 	if err != nil {
 		return nil, err
@@ -66,7 +66,7 @@ func (x *execution) take(ctx context.Context, index int) (json.RawMessage, error
 		if list.Data, err = s.items(x.values); err != nil {
 			return nil, err
 		}
-		x.note(list)
+		x.put(list)
 	}
 	all := []json.RawMessage{}
 	for place, item := range gjson.ParseBytes(list.Data).Array() {
@@ -90,7 +90,7 @@ func (x *execution) call(ctx context.Context, s compiled, index, item int) (_ js
 		} else if c.Arguments != nil {
 			c.Status, c.Key = running, ids.New("step")
 		}
-		if x.note(c); c.Status == running && (s.o.Kind != op.KindQuery || s.o.Output == nil) {
+		if x.put(c); c.Status == running && (s.o.Kind != op.KindQuery || s.o.Output == nil) {
 			if err := x.commit(ctx); err != nil {
 				return nil, err
 			}
@@ -103,7 +103,7 @@ func (x *execution) call(ctx context.Context, s compiled, index, item int) (_ js
 	if ctx.Err() != nil {
 		return nil, ctx.Err()
 	}
-	x.note(c)
+	x.put(c)
 	c.Status, c.Error, c.Data, c.Warnings = succeeded, result.Err, result.Data, result.Warnings
 	if !result.Replayed || c.RequestID == "" {
 		c.RequestID = result.RequestID
@@ -122,9 +122,9 @@ func (x *execution) call(ctx context.Context, s compiled, index, item int) (_ js
 	return c.Data, nil
 }
 
-// through returns what makes calls through the pipeline, as a caller that the first call
+// invokeAs returns what makes calls through the pipeline, as a caller that the first call
 // names. A stream, such as an export, is stored, and its file is the step's data.
-func (m *Module) through(as op.Call) func(context.Context, *op.Operation, *Call) op.Result {
+func (m *Module) invokeAs(as op.Call) func(context.Context, *op.Operation, *Call) op.Result {
 	return func(ctx context.Context, o *op.Operation, c *Call) op.Result {
 		call := as
 		if call.Operation, call.Args, call.IdempotencyKey = o.ID, c.Arguments, c.Key; o.Runs() {

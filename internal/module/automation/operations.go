@@ -177,12 +177,12 @@ func (m *Module) save(ctx context.Context, tx *handler.Tx, event string, before 
 		change.Before = schema.Marshal(before.Automation)
 	}
 	if err == nil && (before == nil || before.Schedule != a.Schedule || before.Enabled != a.Enabled) {
-		err = m.setClock(ctx, tx.DB, a, &tx.Caller.Workspace)
+		err = m.setSchedule(ctx, tx.DB, a, &tx.Caller.Workspace)
 	}
 	if tx.Record(change); err == nil && on.RecordID != "" {
 		a.Trial, err = try(ctx, tx, a.Definition, on, nil)
 	}
-	tx.DB.AfterCommit(m.ring)
+	tx.DB.AfterCommit(m.wakeWatcher)
 	return a.shown(tx.Request), err
 }
 
@@ -222,7 +222,7 @@ func (m *Module) deleteOp() *op.Operation {
 			return Automation{}, err
 		}
 		tx.Record(handler.Change{Type: "automation.deleted", SubjectID: a.ID, Guard: readGuard, Before: schema.Marshal(a.Automation)})
-		return a.Automation, errors.Join(cancelRuns(ctx, tx, a.ID, `finished_at IS NULL`), m.clock.Cancel(ctx, tx.DB, a.ID), a.delegation.End(ctx, tx.DB),
+		return a.Automation, errors.Join(cancelRuns(ctx, tx, a.ID, `finished_at IS NULL`), m.schedules.Cancel(ctx, tx.DB, a.ID), a.delegation.End(ctx, tx.DB),
 			tx.DB.Exec(ctx, `DELETE FROM automations WHERE workspace_id = :workspace AND id = ?`, a.ID))
 	})
 }

@@ -135,7 +135,7 @@ func (m *Module) work(ctx context.Context, t *queue.Task[string]) error {
 	}
 	x, err := m.execution(ctx, h, run)
 	if err == nil {
-		x.commit = func(ctx context.Context) error { return m.advance(ctx, t, x.journal, op.Running, nil) }
+		x.commit = func(ctx context.Context) error { return m.saveProgress(ctx, t, x.journal, op.Running, nil) }
 		err = x.run(ctx)
 	}
 	refusal, _ := errors.AsType[*fault.Error](err)
@@ -145,13 +145,13 @@ func (m *Module) work(ctx context.Context, t *queue.Task[string]) error {
 	case errors.Is(err, errWaiting):
 		return cmp.Or(x.commit(ctx), queue.Snooze(recheckAfter))
 	case err == nil:
-		return m.advance(ctx, t, x.journal, op.Succeeded, nil)
+		return m.saveProgress(ctx, t, x.journal, op.Succeeded, nil)
 	case x == nil || refusal == nil:
 		return err
 	case refusal.Retryable:
 		return cmp.Or(x.commit(ctx), err)
 	}
-	return m.advance(ctx, t, x.journal, op.Failed, refusal)
+	return m.saveProgress(ctx, t, x.journal, op.Failed, refusal)
 }
 
 func (m *Module) execution(ctx context.Context, h db.Handle, run Run) (*execution, error) {
@@ -167,7 +167,7 @@ func (m *Module) execution(ctx context.Context, h db.Handle, run Run) (*executio
 	}
 	x := &execution{
 		compiler: newCompiler(ctx, r, run.Event), steps: run.defined, values: values{Input: run.Input},
-		invoke: m.through(op.Call{Origin: op.Origin{Interface: op.Automation}, As: r.Caller, Name: a.ID}),
+		invoke: m.invokeAs(op.Call{Origin: op.Origin{Interface: op.Automation}, As: r.Caller, Name: a.ID}),
 	}
 	if run.eventID != "" {
 		if x.values.Before, x.values.After, err = audit.StatesOf(ctx, h, run.eventID); err != nil {
@@ -178,8 +178,8 @@ func (m *Module) execution(ctx context.Context, h db.Handle, run Run) (*executio
 	return x, err
 }
 
-// advance saves a run's journal, which may be nil, with its status.
-func (m *Module) advance(ctx context.Context, t *queue.Task[string], j *journal, status op.JobStatus, failure *fault.Error) error {
+// saveProgress saves a run's journal, which may be nil, with its status.
+func (m *Module) saveProgress(ctx context.Context, t *queue.Task[string], j *journal, status op.JobStatus, failure *fault.Error) error {
 	if failure != nil && failure.RequestID == "" {
 		failure = failure.Stamp(ids.New("req"), m.BaseURL)
 	}
@@ -201,8 +201,8 @@ func (m *Module) advance(ctx context.Context, t *queue.Task[string], j *journal,
 	})
 }
 
-func (m *Module) giveUp(ctx context.Context, t *queue.Task[string], cause error) error {
-	return m.advance(ctx, t, nil, op.Failed, fault.From(cause))
+func (m *Module) markFailed(ctx context.Context, t *queue.Task[string], cause error) error {
+	return m.saveProgress(ctx, t, nil, op.Failed, fault.From(cause))
 }
 
 // Prune forgets the runs that ended long ago, and the calls of those and of chains.

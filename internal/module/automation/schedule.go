@@ -16,29 +16,29 @@ import (
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// setClock has an automation's schedule start it, or no longer.
-func (m *Module) setClock(ctx context.Context, tx *db.Tx, a stored, w *op.Workspace) error {
+// setSchedule has an automation's schedule start it, or no longer.
+func (m *Module) setSchedule(ctx context.Context, tx *db.Tx, a stored, w *op.Workspace) error {
 	if !a.Enabled || a.Schedule == "" {
-		return m.clock.Cancel(ctx, tx, a.ID)
+		return m.schedules.Cancel(ctx, tx, a.ID)
 	}
-	return m.clock.Enqueue(ctx, tx, a.ID, queue.Options{Key: a.ID, Schedule: a.schedule(w)})
+	return m.schedules.Enqueue(ctx, tx, a.ID, queue.Options{Key: a.ID, Schedule: a.schedule(w)})
 }
 
-// resetClocks moves a workspace's schedules to its new time zone, if a change gave it one.
-func (m *Module) resetClocks(ctx context.Context, tx *db.Tx, c handler.Change) error {
+// followTimeZone moves a workspace's schedules to its new time zone, if a change gave it one.
+func (m *Module) followTimeZone(ctx context.Context, tx *db.Tx, c handler.Change) error {
 	w := op.Workspace{TimeZone: gjson.GetBytes(c.After, "time_zone").Str}
 	if w.TimeZone == gjson.GetBytes(c.Before, "time_zone").Str {
 		return nil
 	}
 	all, err := db.All(ctx, tx.Handle, scan, selectAutomations)
 	for _, a := range all {
-		err = errors.Join(err, m.setClock(ctx, tx, a, &w))
+		err = errors.Join(err, m.setSchedule(ctx, tx, a, &w))
 	}
 	return err
 }
 
-// strike starts the run of a schedule whose time has come, in the transaction that sets its next time.
-func (m *Module) strike(ctx context.Context, t *queue.Task[string]) error {
+// runScheduled starts the run of a schedule whose time has come, in the transaction that sets its next time.
+func (m *Module) runScheduled(ctx context.Context, t *queue.Task[string]) error {
 	a, err := load(ctx, m.DB.Read(t.Workspace), t.Args, "")
 	if err != nil {
 		return err

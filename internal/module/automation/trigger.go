@@ -41,36 +41,36 @@ func matches(pattern, eventType string) bool {
 // listen sees every transaction's changes, and touches the database only for those
 // that a run may be waiting for.
 func (m *Module) listen(ctx context.Context, tx *handler.Tx) (err error) {
-	wanted, rings := (*m.wanted.Load())[tx.DB.Workspace()], false
+	wanted, isWanted := (*m.wanted.Load())[tx.DB.Workspace()], false
 	for _, c := range tx.Changes {
-		rings = rings || slices.ContainsFunc(wanted, func(pattern string) bool { return matches(pattern, c.Type) })
+		isWanted = isWanted || slices.ContainsFunc(wanted, func(pattern string) bool { return matches(pattern, c.Type) })
 		switch c.Type {
 		case "job.succeeded", "job.failed":
-			err = errors.Join(err, m.wake(ctx, tx.DB, tx.Caller.CredentialID))
+			err = errors.Join(err, m.wakeRun(ctx, tx.DB, tx.Caller.CredentialID))
 		case "approval.decided":
 			a, failure := supervise.Load(ctx, tx.DB.Handle, c.SubjectID)
-			err = errors.Join(err, failure, m.wake(ctx, tx.DB, a.CredentialID))
+			err = errors.Join(err, failure, m.wakeRun(ctx, tx.DB, a.CredentialID))
 		case "workspace.updated":
-			err = errors.Join(err, m.resetClocks(ctx, tx.DB.In(c.SubjectID), c))
+			err = errors.Join(err, m.followTimeZone(ctx, tx.DB.In(c.SubjectID), c))
 		}
 	}
-	if rings {
-		tx.DB.AfterCommit(m.ring)
+	if isWanted {
+		tx.DB.AfterCommit(m.wakeWatcher)
 	}
 	return err
 }
 
-// wake has the run go on whose credential this is, if it is a run's.
-func (m *Module) wake(ctx context.Context, tx *db.Tx, credentialID string) error {
+// wakeRun has the run go on whose credential this is, if it is a run's.
+func (m *Module) wakeRun(ctx context.Context, tx *db.Tx, credentialID string) error {
 	if run := auth.CauseOf(credentialID); run != "" {
 		return m.runs.Wake(ctx, tx, run)
 	}
 	return nil
 }
 
-func (m *Module) ring() {
+func (m *Module) wakeWatcher() {
 	select {
-	case m.bell <- struct{}{}:
+	case m.newEvents <- struct{}{}:
 	default: // the watcher has yet to look
 	}
 }
@@ -87,7 +87,7 @@ func (m *Module) Watch(ctx context.Context) {
 			continue
 		}
 		select {
-		case <-m.bell:
+		case <-m.newEvents:
 		case <-time.After(sweepInterval):
 		case <-ctx.Done():
 		}
@@ -112,14 +112,14 @@ func (m *Module) sweep(ctx context.Context) (more bool, err error) {
 	}
 	m.wanted.Store(&wanted)
 	for _, a := range behind {
-		left, failure := m.follow(ctx, a[0], a[1])
+		left, failure := m.catchUp(ctx, a[0], a[1])
 		more, err = more || left, errors.Join(err, failure)
 	}
 	return more, err
 }
 
-// follow starts the runs for an automation's next events.
-func (m *Module) follow(ctx context.Context, workspace, id string) (more bool, err error) {
+// catchUp starts the runs for an automation's next events.
+func (m *Module) catchUp(ctx context.Context, workspace, id string) (more bool, err error) {
 	h := m.DB.Read(workspace)
 	var queued int
 	a, err := load(ctx, h, id, "")
@@ -134,13 +134,13 @@ func (m *Module) follow(ctx context.Context, workspace, id string) (more bool, e
 		return false, err
 	}
 	entries, next, err := m.Audit.Read(ctx, audit.Range{Workspace: workspace, After: a.position, Until: head, Types: m.types(ctx, workspace, a.On), Limit: eventsAtOnce})
-	var runs []caused
+	var runs []pendingRun
 	if errors.Is(err, audit.ErrExpired) {
 		lost := fault.Newf(fault.Failed, "Events left the feed before the automation had read them, and started no runs.").WithRemediation("Raise --change-ttl, and run it by hand where that is needed.")
-		runs = []caused{{Run: Run{Error: lost}}}
+		runs = []pendingRun{{Run: Run{Error: lost}}}
 		next, err = m.Audit.Start(ctx, workspace)
 	} else if len(entries) > 0 {
-		runs, err = m.choose(ctx, a, entries)
+		runs, err = m.runsFor(ctx, a, entries)
 	}
 	if errors.Is(err, auth.ErrPaused) { // its events wait
 		return false, nil
@@ -177,15 +177,15 @@ func (m *Module) types(ctx context.Context, workspace, pattern string) []string 
 	return types
 }
 
-// caused is a run that is yet to start, with the credential whose change caused it.
-type caused struct {
+// pendingRun is a run that is yet to start, with the credential whose change caused it.
+type pendingRun struct {
 	Run
 	credentialID string
 }
 
-// choose returns a run for each event that an automation may hear of and that meets its
+// runsFor returns a run for each event that an automation may hear of and that meets its
 // condition. Where it has lost a right, or the condition cannot be told, the run has failed.
-func (m *Module) choose(ctx context.Context, a stored, entries []audit.Entry) (runs []caused, _ error) {
+func (m *Module) runsFor(ctx context.Context, a stored, entries []audit.Entry) (runs []pendingRun, _ error) {
 	var wanted *expression.Expression
 	r, refusal := m.request(ctx, a, "")
 	if refusal == nil {
@@ -198,7 +198,7 @@ func (m *Module) choose(ctx context.Context, a stored, entries []audit.Entry) (r
 	for _, e := range entries {
 		holds, err := matches(a.On, e.Type), refusal
 		if holds && err == nil {
-			holds = hears(r, e)
+			holds = maySee(r, e)
 		}
 		if holds && err == nil && wanted != nil {
 			holds, err = wanted.Holds(schema.Marshal(values{Before: e.Before, After: e.After}))
@@ -206,14 +206,14 @@ func (m *Module) choose(ctx context.Context, a stored, entries []audit.Entry) (r
 		if failure := fault.From(err); err != nil && (failure.Retryable || ctx.Err() != nil || errors.Is(err, auth.ErrPaused)) {
 			return nil, err
 		} else if holds || err != nil {
-			runs = append(runs, caused{Run{Event: e.Type, eventID: e.EventID, SubjectID: e.SubjectID, Error: failure}, e.CredentialID})
+			runs = append(runs, pendingRun{Run{Event: e.Type, eventID: e.EventID, SubjectID: e.SubjectID, Error: failure}, e.CredentialID})
 		}
 	}
 	return runs, nil
 }
 
-// hears reports whether an automation may be told of a change.
-func hears(r *handler.Request, e audit.Entry) bool {
+// maySee reports whether an automation may be told of a change.
+func maySee(r *handler.Request, e audit.Entry) bool {
 	subject, _ := event.SubjectOf(r.Catalog, e.Type)
 	owner := e.AccountID
 	if subject.Personal {

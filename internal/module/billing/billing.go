@@ -68,13 +68,13 @@ func (o offer) startFromDeal(ctx context.Context, tx *handler.Tx, id string, has
 	}
 	from := offer{&deal.Name, &deal.CompanyID, &deal.ContactID, &deal.Currency, new([]Line)}
 	if deal.AmountCents != nil {
-		*from.lines = []Line{{Description: deal.Name, UnitPrice: whole(*deal.AmountCents, deal.Currency)}}
+		*from.lines = []Line{{Description: deal.Name, UnitPrice: formatMinor(*deal.AmountCents, deal.Currency)}}
 	}
-	return o.take(from, hasCurrency)
+	return o.fillFrom(from, hasCurrency)
 }
 
-// take fills in from another offer. Amounts are never carried into another currency.
-func (o offer) take(from offer, hasCurrency bool) error {
+// fillFrom fills in from another offer. Amounts are never carried into another currency.
+func (o offer) fillFrom(from offer, hasCurrency bool) error {
 	if *o.title = cmp.Or(*o.title, *from.title); *o.companyID+*o.contactID == "" {
 		*o.companyID, *o.contactID = *from.companyID, *from.contactID
 	}
@@ -92,8 +92,8 @@ func (o offer) take(from offer, hasCurrency bool) error {
 
 // sum completes the lines, and adds them up.
 func (o offer) sum(ctx context.Context, tx *handler.Tx, before []Line) (totals, error) {
-	if err := fill(ctx, tx, *o.lines, before, *o.currency); err != nil {
+	if err := fillLines(ctx, tx, *o.lines, before, *o.currency); err != nil {
 		return totals{}, err
 	}
-	return add(*o.lines, *o.currency)
+	return sumLines(*o.lines, *o.currency)
 }

@@ -3,7 +3,9 @@ package billing_test
 import (
 	"bytes"
 	"encoding/xml"
+	"errors"
 	"fmt"
+	"math"
 	"os/exec"
 	"strings"
 	"testing"
@@ -165,4 +167,41 @@ func TestTheDocuments(t *testing.T) {
 			}
 		}
 	})
+}
+
+func TestNoTextOfAPDFIsDrawnOverAnother(t *testing.T) {
+	c := apptest.Start(t).Owner()
+	c.Do("billing.set_profile", profile)
+	customer := c.Do("companies.create", `{"name":"Tall","address":%q}`, strings.Repeat("Floor\n", 70)).ID()
+	id := c.Do("invoices.create", `{"company_id":%q,"currency":"KWD","lines":[{"description":"A large order that takes several words to say",
+		"quantity":"999999.123456789","unit_price":"99999.123456789012","discount_percent":"33.333333333333","tax_percent":"19.123456789012"}]}`, customer).ID()
+	c.Do("invoices.issue", `{"id":%q}`, id)
+	read := exec.CommandContext(t.Context(), testenv.Program(t, "pdftotext"), "-bbox", "-", "-")
+	read.Stdin = strings.NewReader(c.Read("invoices.document", `{"id":%q}`, id))
+	out, err := read.Output()
+	var document struct {
+		Pages []struct {
+			Words []struct {
+				Text   string  `xml:",chardata"`
+				Left   float64 `xml:"xMin,attr"`
+				Right  float64 `xml:"xMax,attr"`
+				Bottom float64 `xml:"yMax,attr"`
+			} `xml:"word"`
+		} `xml:"body>doc>page"`
+	}
+	if err = errors.Join(err, xml.Unmarshal(out, &document)); err != nil || len(document.Pages) < 2 {
+		t.Fatalf("%d pages: %v", len(document.Pages), err)
+	}
+	for n, page := range document.Pages {
+		for i, word := range page.Words {
+			if word.Left < 55 || word.Text == "Number" && n > 0 {
+				t.Errorf("%q is at %g on page %d", word.Text, word.Left, n+1)
+			}
+			for _, other := range page.Words[:i] {
+				if math.Abs(word.Bottom-other.Bottom) < 6 && word.Left < other.Right-1 && other.Left < word.Right-1 {
+					t.Errorf("%q is drawn over %q", word.Text, other.Text)
+				}
+			}
+		}
+	}
 }

@@ -102,8 +102,8 @@ type sendInput struct {
 	UBL     bool     `json:"ubl" doc:"Attach the e-invoice as well as the PDF."`
 }
 
-// An envelope is an invoice's mail, whose files have been received but not yet added.
-type envelope struct {
+// An invoiceMail is an invoice's mail, whose files have been received but not yet added.
+type invoiceMail struct {
 	sendInput
 	files []file.File
 }
@@ -118,9 +118,9 @@ func sendOp(files *file.Store) *op.Operation {
 		ID: "invoices.send", Route: "POST /v1/invoices/{id}/send", Status: http.StatusAccepted, Scope: op.Billing.Write(), Shows: "invoices.get",
 		Summary: "Mail an issued invoice to its customer, as a PDF.", Example: `{"id":"inv_01jf3m8x5e9v7q2r4t6y8b0c1d","to":["ana@example.com"]}`,
 		Errors: []fault.Code{fault.ResourceNotFound, fault.Conflict, fault.MissingDependency},
-	}, func(ctx context.Context, r *handler.Request, in sendInput) (envelope, error) {
-		return prepareEnvelope(ctx, r, files, in)
-	}, func(ctx context.Context, tx *handler.Tx, e envelope) (sent, error) {
+	}, func(ctx context.Context, r *handler.Request, in sendInput) (invoiceMail, error) {
+		return prepareMail(ctx, r, files, in)
+	}, func(ctx context.Context, tx *handler.Tx, e invoiceMail) (sent, error) {
 		s := sent{To: e.To}
 		for _, f := range e.files {
 			if err := files.Add(ctx, tx, &f); err != nil {
@@ -139,7 +139,7 @@ func sendOp(files *file.Store) *op.Operation {
 	})
 }
 
-func prepareEnvelope(ctx context.Context, r *handler.Request, files *file.Store, in sendInput) (e envelope, err error) {
+func prepareMail(ctx context.Context, r *handler.Request, files *file.Store, in sendInput) (e invoiceMail, err error) {
 	d, err := loadDocument(ctx, r, "invoices", in.ID)
 	if err = cmp.Or(r.Permit("mail.send"), r.Permit("files.download"), err); err != nil {
 		return e, err
@@ -165,11 +165,10 @@ func prepareEnvelope(ctx context.Context, r *handler.Request, files *file.Store,
 		if err != nil {
 			return e, err
 		}
-		f, err := files.Upload(ctx, r.Caller, name, bytes.NewReader(data))
+		f, err := files.Stage(ctx, r, name, bytes.NewReader(data))
 		if err != nil {
 			return e, err
 		}
-		r.OnAbort(func() { files.Discard(ctx, f) })
 		e.files = append(e.files, f)
 	}
 	return e, nil

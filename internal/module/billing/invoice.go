@@ -112,7 +112,7 @@ func (v *Invoice) startFromQuote(ctx context.Context, e record.Edit[Invoice]) er
 		return fault.InvalidFields(fault.Field("quote_id", "must name a quote whose status is accepted, and this one's is %s", q.Status))
 	}
 	v.DealID = cmp.Or(v.DealID, q.DealID)
-	return v.offer().take(q.offer(), e.Gives("currency"))
+	return v.offer().fillFrom(q.offer(), e.Gives("currency"))
 }
 
 // balance names the fields that payments and corrections change. No caller can write them.
@@ -130,17 +130,17 @@ func keepIssued(_ context.Context, e record.Edit[Invoice]) error {
 		WithRemediation("Cancel it with invoices.void, or correct it with invoices.credit, and issue another.")
 }
 
-// A held is an invoice that a transaction has locked.
-type held struct {
+// A lockedInvoice is an invoice that a transaction has locked.
+type lockedInvoice struct {
 	Invoice
 	tx     *handler.Tx
 	writer *record.Writer
 	record *record.Record
 }
 
-// hold locks an invoice for changes that follow from the operation being called.
-func hold(ctx context.Context, tx *handler.Tx, id string, ifVersion int64) (h held, err error) {
-	h = held{tx: tx, writer: record.Within(tx).Kind("invoices").In(tx).Implicit()}
+// lockInvoice locks an invoice for changes that follow from the operation being called.
+func lockInvoice(ctx context.Context, tx *handler.Tx, id string, ifVersion int64) (h lockedInvoice, err error) {
+	h = lockedInvoice{tx: tx, writer: record.Within(tx).Kind("invoices").In(tx).Implicit()}
 	if h.record, err = h.writer.GetForUpdate(ctx, id, ifVersion); err == nil {
 		h.Invoice, err = record.As[Invoice](h.record)
 	}
@@ -148,7 +148,7 @@ func hold(ctx context.Context, tx *handler.Tx, id string, ifVersion int64) (h he
 }
 
 // save stores the invoice as it now is, and notes an event unless that is "".
-func (h *held) save(ctx context.Context, event string) (err error) {
+func (h *lockedInvoice) save(ctx context.Context, event string) (err error) {
 	before := h.record
 	if h.record, err = h.writer.Update(ctx, before, record.ArgsOf(h.Invoice)); err == nil && event != "" {
 		h.tx.Record(handler.Change{Type: "invoice." + event, SubjectID: before.ID(), Guard: "invoices.get", Before: before.JSON(), After: h.record.JSON()})
@@ -156,8 +156,8 @@ func (h *held) save(ctx context.Context, event string) (err error) {
 	return err
 }
 
-// settle stores what is due and the status that goes with it.
-func (h *held) settle(ctx context.Context) error {
+// updateBalance stores what is due and the status that goes with it.
+func (h *lockedInvoice) updateBalance(ctx context.Context) error {
 	was, event := h.Status, ""
 	switch h.DueCents = max(0, h.TotalCents-h.CreditedCents-h.PaidCents); {
 	case h.CreditedCents >= h.TotalCents && h.CreditedCents > 0:

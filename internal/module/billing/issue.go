@@ -21,8 +21,8 @@ import (
 
 const exampleInvoice = `{"id":"inv_01jf3m8x5e9v7q2r4t6y8b0c1d"}`
 
-// correction declares a write on one invoice, which answers with an invoice.
-func correction[In any](spec op.Spec, fn func(context.Context, *handler.Tx, In) (held, error)) *op.Operation {
+// invoiceWrite declares a write on one invoice, which answers with an invoice.
+func invoiceWrite[In any](spec op.Spec, fn func(context.Context, *handler.Tx, In) (lockedInvoice, error)) *op.Operation {
 	_, verb, _ := strings.Cut(spec.ID, ".")
 	spec.Route, spec.Scope, spec.Example, spec.Destructive = "POST /v1/invoices/{id}/"+verb, op.Billing.Write(), exampleInvoice, true
 	spec.Errors = []fault.Code{fault.ResourceNotFound, fault.VersionConflict, fault.Conflict}
@@ -38,11 +38,11 @@ func correction[In any](spec op.Spec, fn func(context.Context, *handler.Tx, In) 
 var invoiceOutput = sync.OnceValue(func() *schema.Field { return Invoices().Output })
 
 func issueOp() *op.Operation {
-	return correction(op.Spec{
+	return invoiceWrite(op.Spec{
 		ID: "invoices.issue", Summary: "Give a draft the next number, and freeze it with the seller's and the buyer's details.",
 		Description: "This cannot be undone. invoices.void and invoices.credit correct it.",
-	}, func(ctx context.Context, tx *handler.Tx, in record.Target) (held, error) {
-		v, err := hold(ctx, tx, in.ID, in.IfVersion)
+	}, func(ctx context.Context, tx *handler.Tx, in record.Target) (lockedInvoice, error) {
+		v, err := lockInvoice(ctx, tx, in.ID, in.IfVersion)
 		if err != nil {
 			return v, err
 		} else if err := v.checkDraft(in.ID); err != nil {
@@ -57,7 +57,7 @@ func issueOp() *op.Operation {
 		if err := v.issue(ctx); err != nil {
 			return v, err
 		}
-		return v, v.settle(ctx)
+		return v, v.updateBalance(ctx)
 	})
 }
 
@@ -76,7 +76,7 @@ func (v *Invoice) checkDraft(id string) error {
 }
 
 // issue numbers a draft. The count rises in the same transaction, so a rollback leaves no gap.
-func (h *held) issue(ctx context.Context) (err error) {
+func (h *lockedInvoice) issue(ctx context.Context) (err error) {
 	if h.Seller, err = profileSetting.Load(ctx, h.tx.DB.Handle); err != nil {
 		return err
 	} else if h.Seller == nil {
@@ -120,10 +120,10 @@ func buyerOf(ctx context.Context, r *handler.Request, h db.Handle, companyID, co
 }
 
 func voidOp() *op.Operation {
-	return correction(op.Spec{
+	return invoiceWrite(op.Spec{
 		ID: "invoices.void", Summary: "Cancel an issued invoice that has no payment or credit note. It keeps its number.",
-	}, func(ctx context.Context, tx *handler.Tx, in record.Target) (held, error) {
-		v, err := hold(ctx, tx, in.ID, in.IfVersion)
+	}, func(ctx context.Context, tx *handler.Tx, in record.Target) (lockedInvoice, error) {
+		v, err := lockInvoice(ctx, tx, in.ID, in.IfVersion)
 		if err = cmp.Or(err, v.checkCorrectable(in.ID)); err != nil {
 			return v, err
 		} else if v.PaidCents+v.CreditedCents > 0 {
@@ -152,28 +152,28 @@ func creditOp() *op.Operation {
 		Lines  []Line `json:"lines" is:"max=2000" doc:"What to give back, written as on an invoice. Default: all of its lines."`
 		Reason string `json:"reason" is:"max=10000" doc:"Printed under the lines."`
 	}
-	return correction(op.Spec{
+	return invoiceWrite(op.Spec{
 		ID: "invoices.credit", Summary: "Issue a credit note for all or part of an invoice.",
 		Description: "It answers with the credit note, which takes the next number and has negative amounts. What the invoice has due falls by as much.",
-	}, func(ctx context.Context, tx *handler.Tx, in input) (held, error) {
-		v, err := hold(ctx, tx, in.ID, in.IfVersion)
+	}, func(ctx context.Context, tx *handler.Tx, in input) (lockedInvoice, error) {
+		v, err := lockInvoice(ctx, tx, in.ID, in.IfVersion)
 		if err = cmp.Or(err, v.checkCorrectable(in.ID), tx.Permit("invoices.get")); err != nil {
 			return v, err
 		}
 		note, err := v.draftCredit(ctx, in.Lines, in.Reason)
 		if left := v.TotalCents - v.CreditedCents; err == nil && (note.TotalCents >= 0 || -note.TotalCents > left) {
-			err = fault.InvalidFields(fault.Field("lines", "must come to more than 0, and to at most the %s %s that have not been credited", whole(left, v.Currency), v.Currency))
+			err = fault.InvalidFields(fault.Field("lines", "must come to more than 0, and to at most the %s %s that have not been credited", formatMinor(left, v.Currency), v.Currency))
 		}
 		if err != nil {
 			return note, err
 		}
 		before := v.record.JSON()
 		if v.CreditedCents -= note.TotalCents; v.PaidCents > v.TotalCents-v.CreditedCents {
-			tx.Warnf("The customer has now paid %s %s too much. Bureau does not refund it.", whole(v.PaidCents-v.TotalCents+v.CreditedCents, v.Currency), v.Currency)
+			tx.Warnf("The customer has now paid %s %s too much. Bureau does not refund it.", formatMinor(v.PaidCents-v.TotalCents+v.CreditedCents, v.Currency), v.Currency)
 		}
 		if err := note.issue(ctx); err != nil {
 			return note, err
-		} else if err := v.settle(ctx); err != nil {
+		} else if err := v.updateBalance(ctx); err != nil {
 			return note, err
 		}
 		tx.Record(handler.Change{Type: "invoice." + credited, SubjectID: in.ID, Guard: "invoices.get", Before: before, After: v.record.JSON()})
@@ -182,7 +182,7 @@ func creditOp() *op.Operation {
 }
 
 // draftCredit makes the draft of a credit note for some lines, or for all of the invoice's.
-func (h *held) draftCredit(ctx context.Context, lines []Line, reason string) (held, error) {
+func (h *lockedInvoice) draftCredit(ctx context.Context, lines []Line, reason string) (lockedInvoice, error) {
 	if lines == nil {
 		lines = slices.Clone(h.Lines)
 		for i := range lines {
@@ -203,7 +203,7 @@ func (h *held) draftCredit(ctx context.Context, lines []Line, reason string) (he
 	}
 	made, err := h.writer.Create(ctx, record.ArgsOf(note))
 	if err != nil {
-		return held{}, err
+		return lockedInvoice{}, err
 	}
-	return hold(ctx, h.tx, made.ID(), 0)
+	return lockInvoice(ctx, h.tx, made.ID(), 0)
 }

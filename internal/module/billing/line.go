@@ -56,8 +56,8 @@ func minor(amount decimal.Decimal, code string) decimal.Decimal {
 	return amount.Shift(int32(currency.Decimals(code))).Round(0)
 }
 
-// whole returns minor units as whole ones, with every decimal that the currency has.
-func whole(minor int64, code string) string {
+// formatMinor returns minor units as whole ones, with every decimal that the currency has.
+func formatMinor(minor int64, code string) string {
 	places := int32(currency.Decimals(code))
 	return decimal.New(minor, -places).StringFixed(places)
 }
@@ -65,9 +65,9 @@ func whole(minor int64, code string) string {
 // gross is what a line would cost without its discount, before rounding.
 func (l Line) gross() decimal.Decimal { return number(l.Quantity).Mul(number(l.UnitPrice)) }
 
-// add sets each line's net amount and sums them as EN 16931 does: each line is
+// sumLines sets each line's net amount and sums them as EN 16931 does: each line is
 // rounded, and then the tax on the sum of each rate's lines.
-func add(lines []Line, code string) (t totals, err error) {
+func sumLines(lines []Line, code string) (t totals, err error) {
 	var problems []fault.FieldError
 	size, byRate := decimal.Zero, map[string]int64{}
 	for i := range lines {
@@ -107,8 +107,8 @@ func checkPercent(path, text string) []fault.FieldError {
 	return nil
 }
 
-// fill gives each line what it leaves out: from its product, unless the record had that before.
-func fill(ctx context.Context, tx *handler.Tx, lines, before []Line, code string) error {
+// fillLines gives each line what it leaves out: from its product, unless the record had that before.
+func fillLines(ctx context.Context, tx *handler.Tx, lines, before []Line, code string) error {
 	for i := range lines {
 		l, path := &lines[i], fmt.Sprintf("lines[%d].", i)
 		isKnown := slices.ContainsFunc(before, func(had Line) bool { return had.ProductID == l.ProductID })

@@ -30,12 +30,12 @@ func Payments() *record.Kind {
 	return record.Declare(record.Spec{
 		Name: "payments", Noun: "payment", Prefix: "pay", Module: op.Billing, About: "money received for an invoice",
 		Example: `{"title":"Deposit","invoice_id":"inv_01jf3m8x5e9v7q2r4t6y8b0c1d","amount_cents":50000}`,
-	}, record.Rules[Payment]{Complete: completePayment, Guard: refuseOverpayment, Then: book})
+	}, record.Rules[Payment]{Complete: completePayment, Guard: refuseOverpayment, Then: applyToInvoices})
 }
 
 func completePayment(ctx context.Context, e record.Edit[Payment]) error {
 	p := e.After
-	invoice, err := hold(ctx, e.Tx, p.InvoiceID, 0)
+	invoice, err := lockInvoice(ctx, e.Tx, p.InvoiceID, 0)
 	if errors.Is(err, fault.ResourceNotFound) {
 		return nil // as the engine says
 	} else if err = cmp.Or(err, e.Tx.Permit("invoices.get")); err != nil {
@@ -53,7 +53,7 @@ func refuseOverpayment(ctx context.Context, e record.Edit[Payment]) error {
 	if e.After == nil {
 		return nil
 	}
-	invoice, err := hold(ctx, e.Tx, e.After.InvoiceID, 0)
+	invoice, err := lockInvoice(ctx, e.Tx, e.After.InvoiceID, 0)
 	more := e.After.AmountCents
 	if e.Before != nil && e.Before.InvoiceID == e.After.InvoiceID {
 		more -= e.Before.AmountCents
@@ -65,14 +65,14 @@ func refuseOverpayment(ctx context.Context, e record.Edit[Payment]) error {
 		return fault.Exists(e.After.InvoiceID, "The invoice is still a draft.").WithRemediation("Issue it with invoices.issue, then record the payment.")
 	case more > invoice.DueCents:
 		return fault.Exists(e.After.InvoiceID, "That is more than is due. Invoice %s has the status %s, with %s %s left to pay.",
-			invoice.Number, invoice.Status, whole(invoice.DueCents, invoice.Currency), invoice.Currency).
+			invoice.Number, invoice.Status, formatMinor(invoice.DueCents, invoice.Currency), invoice.Currency).
 			WithRemediation("Send an amount_cents of at most %d, or look for a payment that was recorded twice.", invoice.DueCents+e.After.AmountCents-more)
 	}
 	return nil
 }
 
-// book brings the invoices of a payment that has changed into line with it.
-func book(ctx context.Context, e record.Edit[Payment]) error {
+// applyToInvoices brings the invoices of a payment that has changed into line with it.
+func applyToInvoices(ctx context.Context, e record.Edit[Payment]) error {
 	changes := map[string]int64{}
 	if e.Before != nil {
 		changes[e.Before.InvoiceID] -= e.Before.AmountCents
@@ -81,9 +81,9 @@ func book(ctx context.Context, e record.Edit[Payment]) error {
 		changes[e.After.InvoiceID] += e.After.AmountCents
 	}
 	for _, id := range slices.Sorted(maps.Keys(changes)) {
-		invoice, err := hold(ctx, e.Tx, id, 0)
+		invoice, err := lockInvoice(ctx, e.Tx, id, 0)
 		if invoice.PaidCents += changes[id]; err == nil && changes[id] != 0 {
-			err = invoice.settle(ctx)
+			err = invoice.updateBalance(ctx)
 		}
 		if err != nil {
 			return err

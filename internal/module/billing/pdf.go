@@ -19,6 +19,10 @@ const (
 	margin     = 56.0
 	lineHeight = 14.0
 	footerRoom = 64.0
+	// columnGap lies between texts that stand side by side.
+	columnGap = 16.0
+	// minDescription is the width that the columns of numbers must leave.
+	minDescription = 120.0
 )
 
 var (
@@ -63,8 +67,8 @@ func (d document) pdf() ([]byte, error) {
 
 func oneLine(text string) string { return strings.Join(strings.Fields(text), " ") }
 
-// need begins a new page unless this one has some height left.
-func (l *layout) need(height float64) {
+// ensureRoom begins a new page unless this one has some height left.
+func (l *layout) ensureRoom(height float64) {
 	if l.y+height > l.Size.Height-footerRoom {
 		l.NewPage()
 		l.y = margin
@@ -75,7 +79,7 @@ func (l *layout) need(height float64) {
 // paragraph draws text in a column, over as many pages as it takes.
 func (l *layout) paragraph(x, width float64, text string, style typeset.Style) {
 	for _, line := range l.Wrap(text, style, width) {
-		l.need(lineHeight)
+		l.ensureRoom(lineHeight)
 		l.y += max(lineHeight, style.Size*1.3)
 		l.Text(x, l.y, line, style)
 	}
@@ -91,28 +95,60 @@ func (l *layout) head() error {
 	}
 	l.paragraph(margin, 320, l.heading, typeset.Style{Size: 24, Gray: 0.08, Bold: true})
 	if l.y += 4; l.Title != "Invoice" && l.Title != "Quote" {
-		l.paragraph(margin, 320, l.Title, typeset.Style{Size: 11, Gray: 0.42})
+		l.paragraph(margin, 320, oneLine(l.Title), typeset.Style{Size: 11, Gray: 0.42})
 	}
 	top, third := max(l.y, margin+52)+22, (l.right-margin)/3
-	facts := [][2]string{
+	l.y = top
+	for _, fact := range [][2]string{
 		{"Number", l.Number}, {"Date", longDate(l.IssueDate)}, {"Due", longDate(l.DueDate)}, {"Valid until", longDate(l.validUntil)},
-		{"Corrects invoice", l.corrects}, {"Your reference", l.BuyerReference}, {"Status", map[string]string{void: "VOID"}[l.Status]},
-	}
-	bottom := top
-	for column, blocks := range [][][2]string{{{"From", l.Seller.lines()}}, {{"To", l.Buyer.lines()}}, facts} {
-		l.y = top
-		for _, block := range slices.DeleteFunc(blocks, func(block [2]string) bool { return block[1] == "" }) {
-			x := margin + float64(column)*third
-			first, rest, _ := strings.Cut(block[1], "\n")
-			l.paragraph(x, third-14, block[0], muted)
-			l.paragraph(x, third-14, first, strong)
-			l.paragraph(x, third-14, rest, plain)
+		{"Corrects invoice", l.corrects}, {"Your reference", oneLine(l.BuyerReference)}, {"Status", map[string]string{void: "VOID"}[l.Status]},
+	} {
+		if fact[1] != "" {
+			l.paragraph(margin+2*third, third, fact[0], muted)
+			l.paragraph(margin+2*third, third, fact[1], strong)
 			l.y += 4
 		}
-		bottom = max(bottom, l.y)
 	}
-	l.y = bottom + 18
+	// The facts always fit the first page, and an address may not.
+	factsEnd := l.y
+	l.y, l.onNewPage = top, func() { factsEnd = 0 }
+	l.sideBySide(third, l.address("From", l.Seller.Party, third-columnGap), l.address("To", *l.Buyer, third-columnGap))
+	l.y, l.onNewPage = max(l.y+4, factsEnd)+18, func() {}
 	return nil
+}
+
+// A styledLine is one line of text that is ready to draw.
+type styledLine struct {
+	text  string
+	style typeset.Style
+}
+
+// address returns a party's details under a label, wrapped to a width, or nil if there are none.
+func (l *layout) address(label string, p Party, width float64) []styledLine {
+	name, rest, _ := strings.Cut(p.lines(), "\n")
+	if name == "" {
+		return nil
+	}
+	lines := []styledLine{{label, muted}}
+	for _, part := range []styledLine{{name, strong}, {rest, plain}} {
+		for _, text := range l.Wrap(part.text, part.style, width) {
+			lines = append(lines, styledLine{text, part.style})
+		}
+	}
+	return lines
+}
+
+// sideBySide draws two columns row by row, so that both can go on to another page.
+func (l *layout) sideBySide(width float64, left, right []styledLine) {
+	for row := range max(len(left), len(right)) {
+		l.ensureRoom(lineHeight)
+		l.y += lineHeight
+		for i, column := range [][]styledLine{left, right} {
+			if row < len(column) {
+				l.Text(margin+float64(i)*width, l.y, column[row].text, column[row].style)
+			}
+		}
+	}
 }
 
 // lines returns a party's name, and under it all else that is known.
@@ -131,25 +167,33 @@ func (l *layout) table() {
 		price := number(line.UnitPrice)
 		rows = append(rows, []string{
 			grouped(number(line.Quantity).String()), grouped(price.StringFixed(max(-price.Exponent(), int32(currency.Decimals(l.Currency))))),
-			strings.TrimPrefix(number(line.DiscountPercent).String()+"%", "0%"), number(line.TaxPercent).String() + "%", grouped(whole(line.NetCents, l.Currency)),
+			strings.TrimPrefix(number(line.DiscountPercent).String()+"%", "0%"), number(line.TaxPercent).String() + "%", grouped(formatMinor(line.NetCents, l.Currency)),
 		})
 	}
-	edges, edge := make([]float64, len(rows[0])), l.right
-	for column := range slices.Backward(edges) {
+	widths, total := make([]float64, len(rows[0])), 0.0
+	for column := range widths {
 		if !slices.ContainsFunc(rows[1:], func(row []string) bool { return row[column] != "" }) {
 			rows[0][column] = ""
 			continue
 		}
-		edges[column] = edge
 		for _, row := range rows {
-			edge = min(edge, edges[column]-l.Width(row[column], plain)-16)
+			widths[column] = max(widths[column], l.Width(row[column], plain)+columnGap)
 		}
+		total += widths[column]
+	}
+	// Very long numbers are set smaller, rather than over the description.
+	scale := min(1, (l.right-margin-minDescription)/total)
+	edges, edge := make([]float64, len(widths)), l.right
+	for column, width := range slices.Backward(widths) {
+		edges[column], edge = edge, edge-width*scale
 	}
 	cells := func(row []string, y float64, style typeset.Style) {
+		style.Size *= scale
 		for column, text := range row {
 			l.TextRight(edges[column], y, text, style)
 		}
 	}
+	l.ensureRoom(6*lineHeight + 10) // so that the headings are not left alone on a page
 	l.onNewPage = func() {
 		l.y += lineHeight
 		l.Text(margin, l.y, "Description", muted)
@@ -158,9 +202,9 @@ func (l *layout) table() {
 		l.Rule(margin, l.right, l.y, 0.2)
 	}
 	l.onNewPage()
+	width := edge - margin
 	for i, line := range l.Lines {
-		width := max(edge-margin, 60)
-		l.need(min(4, float64(len(l.Wrap(line.Description, plain, width))))*lineHeight + 10)
+		l.ensureRoom(min(4, float64(len(l.Wrap(line.Description, plain, width))))*lineHeight + 10)
 		l.y += 2
 		cells(rows[i+1], l.y+lineHeight, plain)
 		l.paragraph(margin, width, line.Description, plain)
@@ -173,18 +217,21 @@ func (l *layout) table() {
 func (l *layout) sums() {
 	rows := [][2]string{{"Subtotal", l.money(l.NetCents)}}
 	for _, t := range l.Taxes {
-		rows = append(rows, [2]string{fmt.Sprintf("Tax at %s%% of %s", t.Percent, grouped(whole(t.NetCents, l.Currency))), l.money(t.TaxCents)})
+		rows = append(rows, [2]string{fmt.Sprintf("Tax at %s%% of %s", t.Percent, grouped(formatMinor(t.NetCents, l.Currency))), l.money(t.TaxCents)})
 	}
-	l.need(min(float64(len(rows))+3, 12) * (lineHeight + 3))
+	l.ensureRoom(min(float64(len(rows))+3, 12) * (lineHeight + 3))
 	left := l.right - 270
+	for _, row := range rows {
+		left = min(left, l.right-l.Width(row[0], plain)-columnGap-l.Width(row[1], plain))
+	}
 	l.y += 6
 	for _, row := range rows {
-		l.need(lineHeight + 3)
+		l.ensureRoom(lineHeight + 3)
 		l.y += lineHeight + 3
 		l.Text(left, l.y, row[0], plain)
 		l.TextRight(l.right, l.y, row[1], plain)
 	}
-	l.need(32)
+	l.ensureRoom(32)
 	l.Rule(left, l.right, l.y+9, 0.2)
 	l.y += 27
 	total := typeset.Style{Size: 12, Gray: 0.08, Bold: true}
@@ -210,7 +257,7 @@ func (l *layout) closing() {
 	}
 	for _, block := range [][2]string{{"Tax", strings.Join(exemption, "")}, {"Notes", l.Notes}, {"Payment", strings.Join(payment, "\n")}} {
 		if block[1] != "" {
-			l.need(4 * lineHeight)
+			l.ensureRoom(4 * lineHeight)
 			l.y += 10
 			l.paragraph(margin, l.right-margin, block[0], muted)
 			l.paragraph(margin, l.right-margin, block[1], plain)
@@ -219,7 +266,7 @@ func (l *layout) closing() {
 }
 
 func (d document) money(minor int64) string {
-	return grouped(whole(minor, d.Currency)) + " " + d.Currency
+	return grouped(formatMinor(minor, d.Currency)) + " " + d.Currency
 }
 
 // grouped puts commas between the thousands of a decimal.

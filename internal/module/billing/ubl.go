@@ -95,7 +95,7 @@ func (e eInvoice) sign() int64 {
 
 // Amount returns an element that holds one.
 func (e eInvoice) Amount(element string, minor int64) string {
-	return fmt.Sprintf(`<cbc:%s currencyID="%s">%s</cbc:%[1]s>`, element, e.Currency, whole(e.sign()*minor, e.Currency))
+	return fmt.Sprintf(`<cbc:%s currencyID="%s">%s</cbc:%[1]s>`, element, e.Currency, formatMinor(e.sign()*minor, e.Currency))
 }
 
 // Category returns the code of a rate's category, and Exemption why it has no tax, if that must be said.

@@ -57,8 +57,8 @@ func (m *Module) Operations() []*op.Operation {
 	}
 }
 
-// forStrangers completes the spec of an operation that needs no credential.
-func forStrangers(spec op.Spec) op.Spec {
+// publicSpec completes the spec of an operation that needs no credential.
+func publicSpec(spec op.Spec) op.Spec {
 	spec.Access, spec.Only, spec.Errors = op.Public, []op.Interface{op.Web}, append(spec.Errors, fault.NotFound)
 	return spec
 }

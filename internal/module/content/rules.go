@@ -27,7 +27,7 @@ const published, unpublished = "published", "unpublished"
 // published, or sets its publish_at, publishes it and needs that right: an update, an
 // import or an undo too.
 func (m *Module) Trait() record.Trait {
-	return record.Trait{Events: []string{published, unpublished}, Complete: completeSlug, Guard: permitPublishing, Then: m.follow}
+	return record.Trait{Events: []string{published, unpublished}, Complete: completeSlug, Guard: permitPublishing, Then: m.syncRevisions}
 }
 
 var slugForm = regexp.MustCompile(`^[\p{L}\p{N}][\p{L}\p{N}\p{M}_.-]*$`)
@@ -76,8 +76,8 @@ func permitPublishing(ctx context.Context, tx *handler.Tx, before, after *record
 	return nil
 }
 
-// follow brings a record's revisions into line with a change that no operation of this package made.
-func (m *Module) follow(ctx context.Context, tx *handler.Tx, before, after *record.Record) (err error) {
+// syncRevisions brings a record's revisions into line with a change that no operation of this package made.
+func (m *Module) syncRevisions(ctx context.Context, tx *handler.Tx, before, after *record.Record) (err error) {
 	switch {
 	case ctx.Value(byOperation{}) != nil:
 		return nil

@@ -83,7 +83,7 @@ func (m *Module) open(ctx context.Context, r *handler.Request, id string) (f ope
 }
 
 func (m *Module) describeOp() *op.Operation {
-	return handler.Query(forStrangers(op.Spec{
+	return handler.Query(publicSpec(op.Spec{
 		ID: "public.form", Route: "GET /v1/public-forms/{id}", Summary: "Describe what a public form asks.", Example: formExample,
 	}), func(ctx context.Context, r *handler.Request, in formID) (Sheet, error) {
 		f, err := m.open(ctx, r, in.ID)
@@ -108,7 +108,7 @@ type submitInput struct {
 
 func (m *Module) submitOp() *op.Operation {
 	// The record is made by a call of the form's own, before this one's empty transaction.
-	return handler.Staged(forStrangers(op.Spec{
+	return handler.Staged(publicSpec(op.Spec{
 		ID: "public.submit", Route: "POST /v1/public-forms/{id}", Summary: "Send a public form.",
 		Example: `{"id": "form_01jf3m8x5kq2v7w9y0z4a6b8cd", "values": {"name": "Ana Ruiz"}}`, Errors: []fault.Code{fault.BudgetExceeded},
 	}), m.submit, func(_ context.Context, _ *handler.Tx, thanks Thanks) (Thanks, error) { return thanks, nil })
@@ -142,7 +142,7 @@ func (m *Module) submit(ctx context.Context, r *handler.Request, in submitInput)
 			failure = nil // which would tell that the record exists; the form's own request has the error
 		}
 	}
-	return thanks, f.forStranger(failure)
+	return thanks, f.publicError(failure)
 }
 
 // mayPass reports whether a refusal lasts only for a while, and would meet a new record too.
@@ -212,9 +212,9 @@ func (f openForm) asNote(answers schema.Args, id string) json.RawMessage {
 	}.JSON()
 }
 
-// forStranger returns of a create's error only what is wrong with the stranger's own answers,
+// publicError returns of a create's error only what is wrong with the stranger's own answers,
 // or when to try again.
-func (f openForm) forStranger(e *fault.Error) error {
+func (f openForm) publicError(e *fault.Error) error {
 	if e == nil || e.Code == fault.ApprovalRequired || e.Code == fault.ApprovalRejected {
 		return nil
 	}

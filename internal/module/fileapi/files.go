@@ -71,11 +71,7 @@ func (m module) stream(ctx context.Context, r *handler.Request, in byID) (*op.St
 	if err != nil {
 		return nil, err
 	}
-	content, err := m.store.Open(ctx, f)
-	if err != nil {
-		return nil, err
-	}
-	return &op.Stream{Name: f.Name, MIME: f.MIME, Size: f.Size, SHA256: f.SHA256, Modified: f.CreatedAt, Content: content}, nil
+	return m.store.Stream(ctx, f)
 }
 
 func (m module) keep() *op.Operation {

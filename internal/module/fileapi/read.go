@@ -45,11 +45,11 @@ func (reader *Reader) read(store *file.Store) *op.Operation {
 		}
 		text, how, err := file.LoadText(ctx, r.DB, f.ID, in.Page)
 		if err == nil && (how == nil || how.OCR && in.Language != "" && in.Language != how.Language) {
-			patience := time.After(time.Duration(in.WaitSeconds) * time.Second)
+			deadline := time.After(time.Duration(in.WaitSeconds) * time.Second)
 			if r.Origin.Host {
-				patience = nil // the reading would end with the command
+				deadline = nil // the reading would end with the command
 			}
-			if err = reader.wait(ctx, store, task{r.DB.Workspace(), f.ID, in.Language}, patience); err == nil {
+			if err = reader.wait(ctx, store, task{r.DB.Workspace(), f.ID, in.Language}, deadline); err == nil {
 				text, how, err = file.LoadText(ctx, r.DB, f.ID, in.Page)
 			}
 		}

@@ -39,13 +39,13 @@ type Reader struct {
 	// cores holds a token for each reading that runs.
 	cores chan struct{}
 
-	life    context.Context
-	end     context.CancelFunc
-	running sync.WaitGroup
+	lifetime context.Context
+	end      context.CancelFunc
+	running  sync.WaitGroup
 
 	mu       sync.Mutex
 	readings map[task]*reading
-	lines    map[string]*line
+	queues   map[string]*workspaceQueue
 }
 
 // A task names a reading.
@@ -56,10 +56,10 @@ type reading struct {
 	err  error
 }
 
-// A line holds one workspace's readings, so that they take at most half of the cores.
-type line struct {
+// A workspaceQueue holds one workspace's readings, so that they take at most half of the cores.
+type workspaceQueue struct {
 	length int
-	turns  chan struct{}
+	slots  chan struct{}
 }
 
 // NewReader returns a reader that runs the tool, which is document.read, for at most
@@ -67,9 +67,9 @@ type line struct {
 func NewReader(box sandbox.Sandbox, tool *op.Operation, timeout time.Duration) *Reader {
 	reader := &Reader{
 		sandbox: box, tool: tool, timeout: timeout, cores: make(chan struct{}, 2*max(2, runtime.GOMAXPROCS(0)/2)),
-		readings: map[task]*reading{}, lines: map[string]*line{},
+		readings: map[task]*reading{}, queues: map[string]*workspaceQueue{},
 	}
-	reader.life, reader.end = context.WithCancel(context.Background())
+	reader.lifetime, reader.end = context.WithCancel(context.Background())
 	return reader
 }
 
@@ -79,8 +79,8 @@ func (reader *Reader) Close() {
 	reader.running.Wait()
 }
 
-// wait returns once the file's text is kept, or patience has run out.
-func (reader *Reader) wait(ctx context.Context, store *file.Store, t task, patience <-chan time.Time) error {
+// wait returns once the file's text is kept, or the deadline has passed.
+func (reader *Reader) wait(ctx context.Context, store *file.Store, t task, deadline <-chan time.Time) error {
 	current, err := reader.join(store, t)
 	if err != nil {
 		return err
@@ -89,7 +89,7 @@ func (reader *Reader) wait(ctx context.Context, store *file.Store, t task, patie
 	case <-current.done:
 		reader.forget(t, current)
 		return current.err
-	case <-patience:
+	case <-deadline:
 		return fault.RetryAfter(fault.Unavailable, retryPause, "The file is still being read.").
 			WithRemediation("Send the same call again: the reading goes on meanwhile.")
 	case <-ctx.Done():
@@ -104,19 +104,19 @@ func (reader *Reader) join(store *file.Store, t task) (*reading, error) {
 	if current := reader.readings[t]; current != nil {
 		return current, nil
 	}
-	queue := cmp.Or(reader.lines[t.workspace], &line{turns: make(chan struct{}, cap(reader.cores)/2)})
+	queue := cmp.Or(reader.queues[t.workspace], &workspaceQueue{slots: make(chan struct{}, cap(reader.cores)/2)})
 	if queue.length == maxReadings {
 		return nil, fault.RetryAfter(fault.RateLimited, retryPause, "This workspace has %d files waiting to be read, which is its limit.", maxReadings)
 	}
 	current := &reading{done: make(chan struct{})}
 	queue.length++
-	reader.readings[t], reader.lines[t.workspace] = current, queue
+	reader.readings[t], reader.queues[t.workspace] = current, queue
 	reader.running.Go(func() {
-		queue.turns <- struct{}{}
+		queue.slots <- struct{}{}
 		reader.cores <- struct{}{}
-		current.err = reader.extract(reader.life, store, t)
+		current.err = reader.extract(reader.lifetime, store, t)
 		<-reader.cores
-		<-queue.turns
+		<-queue.slots
 		reader.mu.Lock()
 		queue.length--
 		reader.mu.Unlock()

@@ -60,12 +60,11 @@ func (m module) receive(ctx context.Context, r *handler.Request, in named, body 
 		return file.File{}, fault.Newf(fault.BadRequest, "This call carries no file.").
 			WithRemediation("Get a URL to send the file to from files_upload_url, or send a small one inline with files_create.")
 	}
-	f, err := m.store.Upload(ctx, r.Caller, name, body)
+	f, err := m.store.Stage(ctx, r, name, body)
 	if err != nil {
 		return file.File{}, err
 	}
 	r.Identify(f.SHA256)
-	r.OnAbort(func() { m.store.Discard(ctx, f) })
 	return f, nil
 }
 

@@ -70,15 +70,15 @@ func (in createInput) define(tx *handler.Tx, e *record.Engine) (record.Definitio
 	}
 	found = append(found, checkTitle(d, in.TitleField)...)
 	found.addCurrency("fields", tx, &d)
-	if err := cmp.Or(found.err(), claim(tx.Catalog, e, d), hasRoom(e)); err != nil {
+	if err := cmp.Or(found.err(), checkNamesAreFree(tx.Catalog, e, d), checkRoom(e)); err != nil {
 		return d, err
 	}
 	d.Prefix = newPrefix(e, d.Singular)
 	return d, nil
 }
 
-// claim makes sure that a new kind can have its two names.
-func claim(c *op.Catalog, e *record.Engine, d record.Definition) error {
+// checkNamesAreFree makes sure that a new kind can have its two names.
+func checkNamesAreFree(c *op.Catalog, e *record.Engine, d record.Definition) error {
 	if removed(e, d.Name) != nil {
 		return fault.Exists(d.Name, "A deleted kind has the name %s, and keeps its records.", d.Name).
 			WithRemediation("Bring it back with kinds.restore, or choose another name.")
@@ -102,12 +102,12 @@ func claim(c *op.Catalog, e *record.Engine, d record.Definition) error {
 	return nil
 }
 
-func hasRoom(e *record.Engine) error {
+func checkRoom(e *record.Engine) error {
 	own := slices.DeleteFunc(e.Kinds(), func(k *record.Kind) bool { return !k.Own() })
-	if len(own) < maxKinds && len(own)+len(e.Removed()) < maxEver {
+	if len(own) < maxKinds && len(own)+len(e.Removed()) < maxWithRemoved {
 		return nil
 	}
-	return fault.Newf(fault.LimitExceeded, "A workspace can have %d kinds of its own, or %d with those deleted.", maxKinds, maxEver).
+	return fault.Newf(fault.LimitExceeded, "A workspace can have %d kinds of its own, or %d with those deleted.", maxKinds, maxWithRemoved).
 		WithRemediation("Delete a kind that is no longer used, or use another workspace.")
 }
 

@@ -82,8 +82,8 @@ func (e *fieldEdit) save(ctx context.Context, event string, found problems) (Cus
 	}
 	if err := found.err(); err != nil {
 		return CustomField{}, err
-	} else if len(e.next.Live()) > maxFields && event == "created" || len(e.next.Fields) > maxEver {
-		return CustomField{}, fault.Newf(fault.LimitExceeded, "A kind can have %d fields, or %d with those deleted.", maxFields, maxEver).
+	} else if len(e.next.Live()) > maxFields && event == "created" || len(e.next.Fields) > maxWithRemoved {
+		return CustomField{}, fault.Newf(fault.LimitExceeded, "A kind can have %d fields, or %d with those deleted.", maxFields, maxWithRemoved).
 			WithRemediation("Delete a field that is no longer used.")
 	}
 	if _, err := e.Save(ctx, e.next); err != nil {

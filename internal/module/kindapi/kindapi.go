@@ -13,8 +13,8 @@ import (
 const (
 	maxKinds  = 200
 	maxFields = 200
-	// maxEver bounds what has been removed as well, since that is kept.
-	maxEver = 1000
+	// maxWithRemoved bounds what has been removed as well, since that is kept.
+	maxWithRemoved = 1000
 )
 
 // Operations returns the module's declarations.

@@ -219,7 +219,7 @@ func restoreKind() *op.Operation {
 				return Kind{}, fault.Exists(f.RefersTo, "Its field %s refers to %s, which is deleted too.", f.Name, f.RefersTo).WithRemediation("Restore that kind first.")
 			}
 		}
-		if err := hasRoom(d.Engine); err != nil {
+		if err := checkRoom(d.Engine); err != nil {
 			return Kind{}, err
 		}
 		next := k.Definition.Clone()

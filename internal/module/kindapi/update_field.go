@@ -57,7 +57,7 @@ func updateField() *op.Operation {
 		saved, err := e.save(ctx, "updated", found)
 		for _, from := range slices.Sorted(maps.Keys(moves)) {
 			if err == nil {
-				err = e.vacate(ctx, from, moves[from])
+				err = e.moveChoice(ctx, from, moves[from])
 			}
 		}
 		return saved, err
@@ -103,8 +103,8 @@ func replaceChoices(f *record.Field, choices []string, move map[string]string) (
 	return moves, found
 }
 
-// vacate moves a choice's records to another or, given none, warns if it has any.
-func (e *fieldEdit) vacate(ctx context.Context, from, to string) error {
+// moveChoice moves a choice's records to another or, given none, warns if it has any.
+func (e *fieldEdit) moveChoice(ctx context.Context, from, to string) error {
 	if to != "" {
 		return e.Move(ctx, e.kind.Name, e.path(), from, to)
 	}

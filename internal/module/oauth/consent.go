@@ -128,7 +128,7 @@ func (m module) approve() *op.Operation {
 		if err := auth.HoldSession(ctx, tx); err != nil {
 			return Redirect{}, err
 		}
-		if err := hasRoom(ctx, tx); err != nil {
+		if err := checkRoom(ctx, tx); err != nil {
 			return Redirect{}, err
 		}
 		if err := a.markAnswered(ctx, tx); err != nil {
@@ -158,12 +158,12 @@ func keepClient(ctx context.Context, tx *handler.Tx, asked request) error {
 			ON CONFLICT (id) DO UPDATE SET name = excluded.name, used_at = excluded.used_at`, asked.Client, asked.Name, tx.Now)
 	}
 	if kept, err := all.Affect(ctx, `UPDATE oauth_clients SET approved = TRUE, used_at = ? WHERE id = ?`, tx.Now, asked.Client); kept == 0 {
-		return cmp.Or(err, lapsed())
+		return cmp.Or(err, requestExpired())
 	}
 	return nil
 }
 
-func hasRoom(ctx context.Context, tx *handler.Tx) error {
+func checkRoom(ctx context.Context, tx *handler.Tx) error {
 	var held int
 	var oldest string
 	err := tx.DB.Row(ctx, `SELECT COUNT(*), MIN(id) FROM grants WHERE workspace_id = :workspace AND account_id = ? AND expires_at > ?`, tx.Caller.AccountID, tx.Now).

@@ -142,23 +142,23 @@ func (m module) open(ctx context.Context, r *handler.Request, in sealedRequest) 
 		data, err = m.auth.Key.Open(sealPurpose, data)
 	}
 	if err != nil || json.Unmarshal(data, &asked) != nil || r.Now.After(asked.Expires) {
-		return asked, c, lapsed()
+		return asked, c, requestExpired()
 	}
 	asked.hash, asked.Issuer = secret.Hash(string(data)), cmp.Or(asked.Issuer, r.BaseURL)
 	if isDocument(asked.Client) {
 		return asked, client{id: asked.Client, name: asked.Name}, nil
 	}
 	if c, err = findClient(ctx, r.DB, asked.Client); errors.Is(err, fault.Unauthorized) {
-		err = lapsed()
+		err = requestExpired()
 	}
 	return asked, c, err
 }
 
-func lapsed() error {
+func requestExpired() error {
 	return fault.Newf(fault.BadRequest, "This request for access has expired, or its link is damaged.").WithRemediation("Go back to the app, and connect it again.")
 }
 
-func answered() error {
+func alreadyAnswered() error {
 	return fault.Newf(fault.Conflict, "This request for access has been answered already.").
 		WithRemediation("Go back to the app. If it is not connected, connect it again.")
 }
@@ -167,7 +167,7 @@ func answered() error {
 func (r request) markAnswered(ctx context.Context, tx *handler.Tx) error {
 	first, err := tx.DB.Global().Affect(ctx, `INSERT INTO oauth_answers (request_hash, expires_at) VALUES (?, ?) ON CONFLICT DO NOTHING`, r.hash, r.Expires)
 	if err == nil && first == 0 {
-		return answered()
+		return alreadyAnswered()
 	}
 	return err
 }
@@ -177,7 +177,7 @@ func (r request) checkUnanswered(ctx context.Context, h db.Handle) error {
 	if errors.Is(err, db.ErrNoRows) {
 		return nil
 	}
-	return cmp.Or(err, answered())
+	return cmp.Or(err, alreadyAnswered())
 }
 
 // answer returns the way back to the client. It names the issuer (RFC 9207), and

@@ -56,8 +56,8 @@ type Receipt struct {
 	FileIDs   []string `json:"file_ids,omitempty" doc:"Its attachments, which the ticket now has."`
 }
 
-// An arrival is a message whose attachments have been received, but not yet added.
-type arrival struct {
+// A stagedMessage is a message whose attachments have been received, but not yet added.
+type stagedMessage struct {
 	*eml.Message
 	received []file.File
 	uploaded []string
@@ -71,10 +71,10 @@ func (b inbox) receiveOp() *op.Operation {
 			"Automatic replies and second copies are ignored.",
 		Example: `{"from": "Ana Ruiz <ana@example.com>", "subject": "Cannot sign in", "body": "It says that my account is locked."}`,
 		Errors:  []fault.Code{fault.NotFound, fault.Conflict, fault.LimitExceeded},
-	}, b.open, b.file)
+	}, b.stage, b.commit)
 }
 
-func (b inbox) open(ctx context.Context, r *handler.Request, in receiveInput) (a arrival, err error) {
+func (b inbox) stage(ctx context.Context, r *handler.Request, in receiveInput) (a stagedMessage, err error) {
 	if a.Message, err = b.read(ctx, r, in); err != nil {
 		return a, err
 	}
@@ -95,11 +95,10 @@ func (b inbox) open(ctx context.Context, r *handler.Request, in receiveInput) (a
 		if err := r.Permit("files.upload"); err != nil {
 			return a, err
 		}
-		f, err := b.files.Upload(ctx, r.Caller, attachment.Name, bytes.NewReader(attachment.Content))
+		f, err := b.files.Stage(ctx, r, attachment.Name, bytes.NewReader(attachment.Content))
 		if err != nil {
 			return a, err
 		}
-		r.OnAbort(func() { b.files.Discard(ctx, f) })
 		a.received = append(a.received, f)
 	}
 	return a, nil
@@ -140,7 +139,7 @@ func (b inbox) read(ctx context.Context, r *handler.Request, in receiveInput) (*
 	return m, nil
 }
 
-func (b inbox) file(ctx context.Context, tx *handler.Tx, a arrival) (receipt Receipt, err error) {
+func (b inbox) commit(ctx context.Context, tx *handler.Tx, a stagedMessage) (receipt Receipt, err error) {
 	if a.IsAutomatic() {
 		return Receipt{Outcome: "ignored"}, nil
 	}
@@ -157,7 +156,7 @@ func (b inbox) file(ctx context.Context, tx *handler.Tx, a arrival) (receipt Rec
 	}
 	ticket, err := b.reopen(ctx, tx, a)
 	if receipt.Outcome = "added"; err == nil && ticket == nil {
-		ticket, err = b.begin(ctx, tx, a)
+		ticket, err = b.createTicket(ctx, tx, a)
 		receipt.Outcome = "created"
 	}
 	if err != nil {
@@ -187,7 +186,7 @@ func ticketWith(ctx context.Context, tx *handler.Tx, messageID string) (id strin
 }
 
 // reopen returns the live ticket that a message answers, made open, or nil if there is none.
-func (b inbox) reopen(ctx context.Context, tx *handler.Tx, a arrival) (*record.Record, error) {
+func (b inbox) reopen(ctx context.Context, tx *handler.Tx, a stagedMessage) (*record.Record, error) {
 	w := b.tickets.In(tx)
 	for _, answered := range slices.Backward(slices.Concat(a.References, a.InReplyTo)) {
 		id, err := ticketWith(ctx, tx, bareID(answered))
@@ -203,7 +202,7 @@ func (b inbox) reopen(ctx context.Context, tx *handler.Tx, a arrival) (*record.R
 	return nil, nil
 }
 
-func (b inbox) begin(ctx context.Context, tx *handler.Tx, a arrival) (*record.Record, error) {
+func (b inbox) createTicket(ctx context.Context, tx *handler.Tx, a stagedMessage) (*record.Record, error) {
 	from, w := a.From[0], b.contacts.In(tx)
 	contact, err := w.Match(ctx, "email", from.Email)
 	if err == nil && contact == nil {
@@ -216,7 +215,7 @@ func (b inbox) begin(ctx context.Context, tx *handler.Tx, a arrival) (*record.Re
 	return b.tickets.In(tx).Create(ctx, record.ArgsOf(Ticket{Subject: subject, ContactID: contact.ID()}))
 }
 
-func (b inbox) attach(ctx context.Context, tx *handler.Tx, a arrival, ticket string) ([]string, error) {
+func (b inbox) attach(ctx context.Context, tx *handler.Tx, a stagedMessage, ticket string) ([]string, error) {
 	attached := slices.Clone(a.uploaded)
 	for _, f := range a.received {
 		if err := b.files.Add(ctx, tx, &f); err != nil {

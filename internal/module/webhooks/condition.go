@@ -45,8 +45,8 @@ func checkCondition(r *handler.Request, w Webhook) error {
 	return nil
 }
 
-// A sieve applies one endpoint's "if" to the changes of one transaction.
-type sieve struct {
+// An eventFilter applies one endpoint's "if" to the changes of one transaction.
+type eventFilter struct {
 	Webhook
 	tx       *handler.Tx
 	compiled map[string]*expression.Expression // by subject
@@ -55,7 +55,7 @@ type sieve struct {
 // passes reports whether a change meets the condition. One that can no longer be
 // judged, because a field has gone or holds something else, is sent: a receiver
 // can ignore an event, but cannot know of one that was dropped.
-func (m *Module) passes(ctx context.Context, s *sieve, subject event.Subject, change handler.Change) bool {
+func (m *Module) passes(ctx context.Context, s *eventFilter, subject event.Subject, change handler.Change) bool {
 	if s.If == "" {
 		return true
 	}

@@ -17,7 +17,7 @@ func (m *Module) test() *op.Operation {
 		Description: "It is queued like any other event; webhooks.deliveries shows how it fared.",
 		Example:     example, Errors: []fault.Code{fault.ResourceNotFound, fault.Conflict},
 	}, func(ctx context.Context, tx *handler.Tx, in byID) (Delivery, error) {
-		w, err := holdEnabled(ctx, tx, in.ID)
+		w, err := getEnabledForUpdate(ctx, tx, in.ID)
 		if err != nil {
 			return Delivery{}, err
 		}
@@ -27,9 +27,9 @@ func (m *Module) test() *op.Operation {
 	})
 }
 
-// holdEnabled holds an endpoint that something is about to be sent to.
-func holdEnabled(ctx context.Context, tx *handler.Tx, id string) (Webhook, error) {
-	w, err := hold(ctx, tx, id)
+// getEnabledForUpdate locks an endpoint that something is about to be sent to.
+func getEnabledForUpdate(ctx context.Context, tx *handler.Tx, id string) (Webhook, error) {
+	w, err := getForUpdate(ctx, tx, id)
 	if err == nil && !w.Enabled {
 		err = fault.Exists(w.ID, "The webhook is turned off.").WithRemediation("Set enabled to true with webhooks.update, then try again.")
 	}
@@ -76,7 +76,7 @@ func (m *Module) redeliver() *op.Operation {
 		Description: "Each keeps its webhook-id header, and starts its retries afresh.",
 		Example:     example, Errors: []fault.Code{fault.ResourceNotFound, fault.Conflict},
 	}, func(ctx context.Context, tx *handler.Tx, in input) (redelivery, error) {
-		w, err := holdEnabled(ctx, tx, in.ID)
+		w, err := getEnabledForUpdate(ctx, tx, in.ID)
 		if err != nil {
 			return redelivery{}, err
 		}

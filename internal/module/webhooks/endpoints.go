@@ -57,7 +57,7 @@ func (m *Module) create() *op.Operation {
 			return WebhookWithSecret{}, err
 		}
 		record(tx, "created", w.ID, nil, &w)
-		tx.DB.AfterCommit(awaitListeners)
+		tx.DB.AfterCommit(awaitEmptyCaches)
 		return shown, tx.DB.Exec(ctx, `INSERT INTO webhooks
 			(id, workspace_id, account_id, by_admin, url, description, events, only_if, enabled, secret, created_at, maker_id, credential_id)
 			VALUES (?, :workspace, ?, ?, ?, ?, ?, ?, TRUE, ?, ?, ?, ?)`,
@@ -182,7 +182,7 @@ func (in updateInput) applyTo(w Webhook) Webhook {
 
 // lockAndAuthorize locks an endpoint for a caller who may read all that it hears of.
 func (m *Module) lockAndAuthorize(ctx context.Context, tx *handler.Tx, id string) (Webhook, error) {
-	w, err := hold(ctx, tx, id)
+	w, err := getForUpdate(ctx, tx, id)
 	if err != nil {
 		return Webhook{}, err
 	}
@@ -214,7 +214,7 @@ func (m *Module) remove() *op.Operation {
 		Description: "You must be an admin, or be able to read what its events are about.",
 		Example:     example, Errors: notFound,
 	}, func(ctx context.Context, tx *handler.Tx, in byID) (deletion, error) {
-		w, err := hold(ctx, tx, in.ID)
+		w, err := getForUpdate(ctx, tx, in.ID)
 		if err == nil && !tx.Caller.IsAdmin() { // or nobody could delete one whose module is off
 			err = permit(tx.Request, w, w.Events...)
 		}

@@ -6,15 +6,12 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
-	"github.com/bureauhq/bureau/internal/lib/ids"
-	"github.com/bureauhq/bureau/internal/op"
-	"github.com/bureauhq/bureau/internal/store/db"
 )
 
 // turnOff disables an endpoint that has answered 410, unless it has moved to
 // another URL since the request was sent.
 func turnOff(ctx context.Context, tx *handler.Tx, to target) (moved bool, err error) {
-	before, err := hold(ctx, tx, to.ID)
+	before, err := getForUpdate(ctx, tx, to.ID)
 	switch {
 	case errors.Is(err, fault.ResourceNotFound):
 		return false, nil
@@ -33,13 +30,4 @@ func disable(ctx context.Context, tx *handler.Tx, before Webhook, reason string)
 	w.Enabled, w.DisabledReason = false, reason
 	record(tx, "disabled", w.ID, &before, &w)
 	return tx.DB.Exec(ctx, `UPDATE webhooks SET enabled = FALSE, disabled_reason = ? WHERE workspace_id = :workspace AND id = ?`, reason, w.ID)
-}
-
-// systemRequest is what the audit log is told of a change that a worker makes.
-func systemRequest(workspace string) *handler.Request {
-	return &handler.Request{
-		ID: ids.New("req"), Now: db.Now(),
-		Operation: &op.Operation{Spec: op.Spec{ID: "webhooks.update"}, Kind: op.KindMutation},
-		Caller:    &op.Caller{AccountID: op.SystemAccount, Workspace: op.Workspace{ID: workspace}},
-	}
 }

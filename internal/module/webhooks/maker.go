@@ -62,7 +62,7 @@ func (m *Module) pauseIfOrphaned(ctx context.Context, workspace, id string) (pau
 	if _, reason, err := orphaned(m.DB.Read(workspace), ""); reason == "" {
 		return false, err
 	}
-	return true, m.audit.Write(ctx, systemRequest(workspace), func(tx *handler.Tx) error {
+	return true, m.audit.WriteAsSystem(ctx, workspace, "webhooks.update", func(tx *handler.Tx) error {
 		w, reason, err := orphaned(tx.DB.Handle, tx.DB.ForUpdate())
 		if reason == "" {
 			return err

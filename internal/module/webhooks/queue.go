@@ -15,14 +15,14 @@ import (
 	"github.com/bureauhq/bureau/internal/store/db"
 )
 
-// unheardFor is how long a process trusts that a workspace has no endpoints,
+// emptyCacheTTL is how long a process trusts that a workspace has no endpoints,
 // which spares nearly all of its writes a query.
-const unheardFor = 100 * time.Millisecond
+const emptyCacheTTL = 100 * time.Millisecond
 
-// awaitListeners returns once no process can still believe that the workspace
+// awaitEmptyCaches returns once no process can still believe that the workspace
 // has no endpoints. Creating one waits for it, so that no change made after the
 // answer is missed.
-func awaitListeners() { time.Sleep(unheardFor) }
+func awaitEmptyCaches() { time.Sleep(emptyCacheTTL) }
 
 // Listen queues the transaction's changes for the endpoints that want them.
 func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
@@ -35,7 +35,7 @@ func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
 	}
 	for _, w := range endpoints {
 		var deliveries []Delivery
-		s := &sieve{Webhook: w, tx: tx, compiled: map[string]*expression.Expression{}}
+		s := &eventFilter{Webhook: w, tx: tx, compiled: map[string]*expression.Expression{}}
 		for _, change := range tx.Changes {
 			if subject, known := event.SubjectOf(tx.Catalog, change.Type); known && w.wants(subject, change.Type, cmp.Or(change.Owner, tx.Caller.AccountID)) && m.passes(ctx, s, subject, change) {
 				deliveries = append(deliveries, newDelivery(tx, w, change))
@@ -52,7 +52,7 @@ func (m *Module) Listen(ctx context.Context, tx *handler.Tx) error {
 // until the transaction ends.
 func (m *Module) endpoints(ctx context.Context, tx *db.Tx) ([]Webhook, error) {
 	workspace, now := tx.Workspace(), time.Now()
-	if until, ok := m.unheard.Load(workspace); ok && now.Before(until.(time.Time)) {
+	if until, ok := m.emptyUntil.Load(workspace); ok && now.Before(until.(time.Time)) {
 		return nil, nil
 	}
 	query := selectWebhooks
@@ -61,7 +61,7 @@ func (m *Module) endpoints(ctx context.Context, tx *db.Tx) ([]Webhook, error) {
 	}
 	endpoints, err := db.All(ctx, tx.Handle, scanWebhook, query)
 	if err == nil && len(endpoints) == 0 {
-		tx.AfterCommit(func() { m.unheard.Store(workspace, now.Add(unheardFor)) })
+		tx.AfterCommit(func() { m.emptyUntil.Store(workspace, now.Add(emptyCacheTTL)) })
 	}
 	return endpoints, err
 }

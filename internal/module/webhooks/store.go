@@ -49,8 +49,8 @@ func load(ctx context.Context, h db.Handle, id, suffix string) (Webhook, error) 
 	return w, err
 }
 
-// hold reads an endpoint that the transaction is about to change.
-func hold(ctx context.Context, tx *handler.Tx, id string) (Webhook, error) {
+// getForUpdate reads an endpoint that the transaction is about to change.
+func getForUpdate(ctx context.Context, tx *handler.Tx, id string) (Webhook, error) {
 	return load(ctx, tx.DB.Handle, id, tx.DB.ForUpdate())
 }
 

@@ -40,8 +40,8 @@ type Module struct {
 	pool   *queue.Pool
 	// audit has no listeners: nothing can subscribe to a webhook's own changes.
 	audit *audit.Log
-	// unheard maps a workspace to the time until which it has no endpoints.
-	unheard sync.Map
+	// emptyUntil maps a workspace to the time until which it has no endpoints.
+	emptyUntil sync.Map
 }
 
 // New registers the module's workers. Nothing is queued until [Module.Listen]

@@ -116,7 +116,7 @@ func (o outcome) after(now time.Time) Delivery {
 // finish records a round and gives up the lease. If more is due, the endpoint
 // has another round after those that are already waiting.
 func (m *Module) finish(ctx context.Context, to target, outcomes []outcome) error {
-	return m.audit.Write(ctx, systemRequest(to.Workspace), func(tx *handler.Tx) (err error) {
+	return m.audit.WriteAsSystem(ctx, to.Workspace, "webhooks.update", func(tx *handler.Tx) (err error) {
 		if err := to.Release(ctx, tx.DB); err != nil {
 			return err
 		}

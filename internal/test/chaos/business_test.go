@@ -189,6 +189,7 @@ func (b *business) addSite(ctx context.Context, n int) error {
 // redefine drops the index of a field, or builds it afresh, while sites are being added.
 func (b *business) redefine(ctx context.Context, n int) error {
 	_, err := ask(ctx, b.owner, "custom_fields.update", `{"id":%q,"indexed":%t}`, b.field, n%2 == 0)
+	time.Sleep(500 * time.Millisecond) // each change makes an import plan again, so without a pause none would get on
 	return err
 }
 
@@ -239,12 +240,12 @@ func TestABusinessIsKilled(t *testing.T) {
 				}
 			})
 		}
-		kills := setting(t, "BUREAU_TEST_KILLS", shortRun)
-		for kill := 0; kill < kills && !t.Failed(); kill++ {
-			until := b.steps.Load() + int64(5+kill*7%23)
+		kills := 0
+		for wanted := setting(t, "BUREAU_TEST_KILLS", shortRun); kills < wanted && !t.Failed(); kills++ {
+			until := b.steps.Load() + int64(5+kills*7%23)
 			eventually(t, "work was done", func() bool { return b.steps.Load() >= until || t.Failed() })
-			if f.crash(kill % len(f.nodes)); kill%100 == 99 {
-				t.Logf("%s: %d kills", time.Now().Format(time.TimeOnly), kill+1)
+			if f.crash(kills % len(f.nodes)); kills%100 == 99 {
+				t.Logf("%s: %d kills", time.Now().Format(time.TimeOnly), kills+1)
 			}
 		}
 		b.stopping.Store(true)

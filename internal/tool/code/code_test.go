@@ -115,3 +115,9 @@ func TestOneLineOfPixelsIsNoBarcode(t *testing.T) {
 		}
 	}
 }
+
+func TestAScanOfTextHasNoCode(t *testing.T) {
+	if got := scanned(t, testenv.Sample(t, "ocr/phototest.tif")); got != "" {
+		t.Errorf("read %q", got)
+	}
+}

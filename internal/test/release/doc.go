@@ -1,5 +1,6 @@
 // Package release tests that every release still holds: its data opens whole, and
 // all that a program could use of it is still there. It has no code of its own.
+// The first release's store is also made large, and upgraded by a server that is killed.
 //
 // Each folder in testdata was written once, by TestPin from that release's own
 // binary and source, and is never written again:

@@ -97,12 +97,12 @@ func TestRedactAreasAsDisplayed(t *testing.T) {
 }
 
 func TestRedactFindsTermsAsLinksSpellThem(t *testing.T) {
-	var links string
+	var links strings.Builder
 	for _, path := range []string{"people/ana-ruiz", "Ana%20Ruiz.html", "?q=ana+ruiz", "?to=bo%40example.org", "2027-03-01/prices"} {
-		links += "<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(https://example.com/" + path + ")>>>>"
+		links.WriteString("<</Subtype/Link/Rect[0 0 9 9]/A<</S/URI/URI(https://example.com/" + path + ")>>>>")
 	}
 	path := build(t, "links.pdf", "<</Type/Catalog/Pages 2 0 R>>", "<</Type/Pages/Count 1/Kids[3 0 R]>>",
-		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Resources<<"+helvetica+">>/Contents 4 0 R/Annots["+links+"]>>", says("Hello"))
+		"<</Type/Page/Parent 2 0 R/MediaBox[0 0 300 300]/Resources<<"+helvetica+">>/Contents 4 0 R/Annots["+links.String()+"]>>", says("Hello"))
 	out := run(t, redactTool(), params{"text": []string{"Ana Ruiz"}, "presets": []string{"email", "phone"}, "ocr": "never"}, path)
 	want(t, "the links left", regexp.MustCompile(`https://[^)]*`).FindAllString(program(t, "qpdf", "--qdf", out, "-"), -1), "[https://example.com/2027-03-01/prices]")
 }

@@ -2,11 +2,13 @@ package app
 
 import (
 	"context"
+	"encoding/json"
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/transport/cli"
 	"github.com/bureauhq/bureau/internal/transport/openapi"
+	"github.com/bureauhq/bureau/internal/transport/remote"
 	"github.com/bureauhq/bureau/internal/transport/typegen"
 )
 
@@ -22,20 +24,32 @@ func typesCommand() cli.Command {
 			if problem != nil {
 				return fault.InvalidFields(*problem)
 			}
-			invoker, err := s.Invoker()
+			document, err := workspaceDocument(ctx, s)
 			if err != nil {
 				return err
-			}
-			catalog, failure := invoker.CatalogOf(ctx, s.Origin())
-			if failure != nil {
-				return failure
 			}
 			write := typegen.TypeScript
 			if language == "python" {
 				write = typegen.Python
 			}
-			_, err = s.Out.Write(write(openapi.Document(catalog, s.Server(), version())))
+			_, err = s.Out.Write(write(document))
 			return err
 		},
 	}
+}
+
+// workspaceDocument returns the OpenAPI document of the session's workspace.
+func workspaceDocument(ctx context.Context, s *cli.Session) (json.RawMessage, error) {
+	invoker, err := s.Invoker()
+	if err != nil {
+		return nil, err
+	}
+	if server, ok := invoker.(*remote.Invoker); ok {
+		return server.Document(ctx, s.Origin())
+	}
+	catalog, failure := invoker.CatalogOf(ctx, s.Origin())
+	if failure != nil {
+		return nil, failure
+	}
+	return openapi.Document(catalog, "", version()), nil
 }

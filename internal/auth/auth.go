@@ -88,11 +88,11 @@ func (s *Service) identify(ctx context.Context, c claim) (caller *op.Caller, err
 	case op.ByHost:
 		return s.host(ctx, c.workspace)
 	case op.BySession:
-		return s.visitor(ctx, `secret_hash = ?`, c.hash, c.workspace)
+		return s.sessionCaller(ctx, `secret_hash = ?`, c.hash, c.workspace)
 	case op.ByOAuth:
-		caller, err = s.grantee(ctx, `g.id = (SELECT grant_id FROM access_tokens WHERE secret_hash = ? AND expires_at > ?)`, c.hash, time.Now())
+		caller, err = s.grantCaller(ctx, `g.id = (SELECT grant_id FROM access_tokens WHERE secret_hash = ? AND expires_at > ?)`, c.hash, time.Now())
 	default:
-		caller, err = s.holder(ctx, `t.secret_hash = ?`, c.hash)
+		caller, err = s.tokenCaller(ctx, `t.secret_hash = ?`, c.hash)
 	}
 	if err == nil && c.workspace != "" && c.workspace != caller.Workspace.Slug {
 		return caller, NoWorkspace(c.workspace)
@@ -109,13 +109,13 @@ func (s *Service) Refresh(ctx context.Context, was *op.Caller, from op.Origin) (
 	case was.Method == op.ByDelegation:
 		caller, err = s.delegate(ctx, was.CredentialID)
 	case ids.Prefix(was.CredentialID) == sessionPrefix:
-		caller, err = s.visitor(ctx, `id = ?`, was.CredentialID, was.Workspace.Slug)
+		caller, err = s.sessionCaller(ctx, `id = ?`, was.CredentialID, was.Workspace.Slug)
 	case ids.Prefix(was.CredentialID) == GrantPrefix:
-		if caller, err = s.grantee(ctx, `g.id = ? AND g.expires_at > ?`, was.CredentialID, time.Now()); err == nil {
+		if caller, err = s.grantCaller(ctx, `g.id = ? AND g.expires_at > ?`, was.CredentialID, time.Now()); err == nil {
 			err = CheckMCPPolicy(caller)
 		}
 	default:
-		caller, err = s.holder(ctx, `t.id = ?`, was.CredentialID)
+		caller, err = s.tokenCaller(ctx, `t.id = ?`, was.CredentialID)
 	}
 	if err != nil {
 		return nil, err

@@ -37,8 +37,8 @@ func (s *Service) host(ctx context.Context, slug string) (caller *op.Caller, err
 	return caller, nil
 }
 
-// holder returns the caller of the token that meets a condition.
-func (s *Service) holder(ctx context.Context, condition, value string) (*op.Caller, error) {
+// tokenCaller returns the caller of the token that meets a condition.
+func (s *Service) tokenCaller(ctx context.Context, condition, value string) (*op.Caller, error) {
 	c := &op.Caller{Method: op.ByToken}
 	var own op.Patterns
 	var expires, revoked time.Time

@@ -15,9 +15,9 @@ const (
 	AccessTokenPrefix = "bura"
 )
 
-// grantee returns the caller of the OAuth grant that meets a condition. Consent
+// grantCaller returns the caller of the OAuth grant that meets a condition. Consent
 // is given for one workspace, so it is never an operator.
-func (s *Service) grantee(ctx context.Context, condition string, args ...any) (*op.Caller, error) {
+func (s *Service) grantCaller(ctx context.Context, condition string, args ...any) (*op.Caller, error) {
 	c := &op.Caller{Method: op.ByOAuth}
 	var own op.Patterns
 	var ofGrant, ofAccount op.Supervision

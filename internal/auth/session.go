@@ -42,10 +42,10 @@ func (s *Service) EndSessions(ctx context.Context, tx *db.Tx, condition string, 
 	return tx.Global().Exec(ctx, `DELETE FROM sessions WHERE `+condition, args...)
 }
 
-// HoldSession fails if the caller's session has ended, and otherwise keeps its
+// LockSession fails if the caller's session has ended, and otherwise keeps its
 // person's password from changing until the transaction ends. It is for a write
 // that a password's reset must either prevent or see.
-func HoldSession(ctx context.Context, tx *handler.Tx) error {
+func LockSession(ctx context.Context, tx *handler.Tx) error {
 	all := tx.DB.Global()
 	if err := all.Exec(ctx, `UPDATE accounts SET password_hash = password_hash WHERE id = ?`, tx.Caller.AccountID); err != nil {
 		return err
@@ -79,8 +79,8 @@ func CheckCSRF(from op.Origin) error {
 		WithRemediation("Reload the page, or send the csrf_token of GET /v1/auth/session as X-CSRF-Token.")
 }
 
-// visitor returns the caller of the session that meets a condition.
-func (s *Service) visitor(ctx context.Context, condition, value, slug string) (*op.Caller, error) {
+// sessionCaller returns the caller of the session that meets a condition.
+func (s *Service) sessionCaller(ctx context.Context, condition, value, slug string) (*op.Caller, error) {
 	var id, account string
 	err := s.DB.Global().Row(ctx, `SELECT id, account_id FROM sessions WHERE expires_at > ? AND `+condition, time.Now(), value).Scan(&id, &account)
 	if errors.Is(err, db.ErrNoRows) {

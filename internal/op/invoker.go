@@ -35,6 +35,8 @@ type Invoker interface {
 const (
 	ListName    = "usable"
 	CatalogName = "declared"
+	// DocumentName answers with the workspace's OpenAPI document.
+	DocumentName = "described"
 )
 
 // Interface names a way of calling Bureau.

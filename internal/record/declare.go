@@ -197,6 +197,9 @@ func (k *Kind) arrange(title string) {
 	k.shown, k.Output = append(k.shown, k.columns[version:stamps]...), &schema.Field{Type: schema.Object, Title: title}
 	for _, c := range k.shown {
 		k.Output.Fields = append(k.Output.Fields, c.output())
+		if c != nil && k.expands(c) {
+			k.Output.Extras = append(k.Output.Extras, c.expanded())
+		}
 	}
 }
 

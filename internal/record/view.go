@@ -78,12 +78,12 @@ func (s *Shape) add(r *handler.Request, name string, isField bool, depth int) (a
 		allowed = s.kind.paths(func(*column) bool { return true })
 	}
 	for _, c := range s.kind.fields() {
-		if c.relation() == "" || c.removed || c.ref == schema.Files || depth == 0 {
+		if !s.kind.expands(c) || depth == 0 {
 			continue
 		}
-		relation := strings.TrimSuffix(c.path, c.Name) + c.relation()
+		relation := c.relationPath()
 		rest, ok := strings.CutPrefix(name+".", relation+".")
-		if allowed = append(allowed, relation); !ok || s.kind.column(relation) != nil {
+		if allowed = append(allowed, relation); !ok {
 			continue
 		}
 		e, err := s.expand(r, c, relation)
@@ -102,6 +102,26 @@ func (s *Shape) add(r *handler.Request, name string, isField bool, depth int) (a
 		return inner, err
 	}
 	return allowed, nil
+}
+
+func (c *column) relationPath() string { return strings.TrimSuffix(c.path, c.Name) + c.relation() }
+
+// expands reports whether a view can show what a column refers to, under a name that no field has.
+func (k *Kind) expands(c *column) bool {
+	return c.relation() != "" && !c.removed && c.ref != schema.Files && k.column(c.relationPath()) == nil
+}
+
+// expanded describes what a view shows beside a reference.
+func (c *column) expanded() *schema.Field {
+	named := &schema.Field{Type: schema.Object, RefersTo: c.ref, Items: new(schema.Field)}
+	if c.ref == schema.Accounts {
+		named = schema.For[Colleague]().Clone()
+	}
+	if c.class == list {
+		named = &schema.Field{Type: schema.Array, Items: named}
+	}
+	named.Name, named.Nullable, named.Doc = c.relation(), c.class != list, "With expand: what "+c.Name+" names."
+	return named
 }
 
 func (s *Shape) expand(r *handler.Request, c *column, name string) (*Expansion, error) {

@@ -87,6 +87,9 @@ type Field struct {
 
 	// Fields are the members of an object with fixed names.
 	Fields []*Field
+	// Extras are further members that an output has only when they are asked for. One
+	// with RefersTo is that record or account, or a list of them.
+	Extras []*Field
 	// Items describes the elements of an array, or the values of an object
 	// whose names are free.
 	Items *Field

@@ -86,7 +86,7 @@ func (m module) enableFactor() *op.Operation {
 		}
 	}, func(ctx context.Context, tx *handler.Tx, code *auth.Code) (RecoveryCodes, error) {
 		account := tx.Caller.AccountID
-		if err := auth.HoldSession(ctx, tx); err != nil {
+		if err := auth.LockSession(ctx, tx); err != nil {
 			return RecoveryCodes{}, err
 		}
 		if first, err := code.Use(ctx, tx.DB); !first {

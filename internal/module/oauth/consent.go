@@ -125,7 +125,7 @@ func (m module) approve() *op.Operation {
 		}
 		return approval{asked, granted, in.Supervision}, nil
 	}, func(ctx context.Context, tx *handler.Tx, a approval) (Redirect, error) {
-		if err := auth.HoldSession(ctx, tx); err != nil {
+		if err := auth.LockSession(ctx, tx); err != nil {
 			return Redirect{}, err
 		}
 		if err := checkRoom(ctx, tx); err != nil {

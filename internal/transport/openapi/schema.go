@@ -54,6 +54,12 @@ func (b *builder) output(f *schema.Field) *schema.JSONSchema {
 			s.Required = append(s.Required, member.Name)
 		}
 	}
+	for _, extra := range f.Extras {
+		s.Properties = append(s.Properties, schema.Property{Name: extra.Name, Schema: b.output(extra)})
+	}
+	if get := b.catalog.ByID(f.RefersTo + ".get"); f.Type == schema.Object && get != nil && componentName.MatchString(get.Output.Title) {
+		s = ref(component(get.Output.Title)) // by name alone, since records refer to each other
+	}
 	s = b.share(f.Title, s)
 	if s.Description = f.Doc; f.Nullable || f.Secret {
 		return orNull(s)
@@ -63,13 +69,15 @@ func (b *builder) output(f *schema.Field) *schema.JSONSchema {
 
 var componentName = regexp.MustCompile(`^[A-Za-z]\w*$`)
 
+func component(title string) string { return strings.ToUpper(title[:1]) + title[1:] }
+
 // share makes a schema a component under its title, and returns a reference to
 // it. A schema with no title, or with one that is taken, stays where it is.
 func (b *builder) share(title string, s *schema.JSONSchema) *schema.JSONSchema {
 	if !componentName.MatchString(title) {
 		return s
 	}
-	name := strings.ToUpper(title[:1]) + title[1:]
+	name := component(title)
 	if taken, ok := b.Components.Schemas[name]; !ok {
 		b.Components.Schemas[name] = s
 	} else if name != flatError && !bytes.Equal(schema.Marshal(taken), schema.Marshal(s)) {

@@ -5,6 +5,7 @@ package remote
 import (
 	"cmp"
 	"context"
+	"encoding/json"
 	"errors"
 	"slices"
 	"time"
@@ -70,6 +71,13 @@ func (v *Invoker) CatalogOf(ctx context.Context, from op.Origin) (*op.Catalog, *
 		own[i] = d.Operation()
 	}
 	return v.catalog.Overlay(v.catalog.Model(), op.Groups(own)...), nil
+}
+
+// Document returns the workspace's OpenAPI document. Only the server can write it, since
+// [Invoker.CatalogOf] does not tell what an operation answers with.
+func (v *Invoker) Document(ctx context.Context, from op.Origin) (document json.RawMessage, err error) {
+	err = v.client(from).Call(ctx, op.DocumentName, nil, &document)
+	return document, err
 }
 
 // usable returns the ids of the operations that the client's token may use.

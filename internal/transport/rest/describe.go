@@ -55,6 +55,15 @@ func (h *handler) own(r *http.Request) (json.RawMessage, *fault.Error) {
 	return schema.Marshal(declarations), nil
 }
 
+// ownDocument answers [op.DocumentName]. Unlike [handler.document], it refuses a bad credential.
+func (h *handler) ownDocument(r *http.Request) (json.RawMessage, *fault.Error) {
+	catalog, failure := h.visibleCatalog(r)
+	if failure != nil {
+		return nil, failure
+	}
+	return h.DocumentOf(catalog), nil
+}
+
 // document serves the OpenAPI document, with the workspace's own kinds if the
 // request has a credential.
 func (h *handler) document(w http.ResponseWriter, r *http.Request) {

@@ -53,6 +53,7 @@ func Handler(config Config) http.Handler {
 	h.routes.HandleFunc("POST /v1/operations/{name}", h.named)
 	h.routes.HandleFunc("POST /v1/operations/"+op.ListName, h.describe(h.usable))
 	h.routes.HandleFunc("POST /v1/operations/"+op.CatalogName, h.describe(h.own))
+	h.routes.HandleFunc("POST /v1/operations/"+op.DocumentName, h.describe(h.ownDocument))
 	h.routes.HandleFunc("GET /v1/openapi.json", h.document)
 	h.routes.HandleFunc(anyRoute, h.stray)
 	return h

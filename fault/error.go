@@ -133,7 +133,7 @@ func (e *Error) Summary() string {
 // leaves out the cause, so it is safe to show.
 func (e *Error) Error() string {
 	parts := []string{string(e.Code) + ":", e.Summary()}
-	if len(e.FieldErrors) > 0 && !strings.HasSuffix(parts[1], ".") {
+	if len(e.FieldErrors) > 0 && !strings.HasSuffix(parts[1], ".") && !strings.HasSuffix(parts[1], "?") {
 		parts[1] += "."
 	}
 	for _, field := range e.FieldErrors {

@@ -166,7 +166,7 @@ func (s *Session) report(ctx context.Context, err error) int {
 // describe puts an error on one line, with the fields that its remedy refers to.
 func describe(e *fault.Error) string {
 	text := e.Error()
-	if !strings.HasSuffix(text, ".") {
+	if !strings.HasSuffix(text, ".") && !strings.HasSuffix(text, "?") {
 		text += "."
 	}
 	add := func(applies bool, format string, value any) {

@@ -62,7 +62,7 @@ func (c *Client) Download(ctx context.Context, id string, w io.Writer) error {
 		}
 		defer response.Stream.Close()
 		if want = response.Stream.SHA256; response.Status != http.StatusPartialContent {
-			// Whatever is in between may ignore Range, and start again.
+			// A proxy may ignore Range, and start again.
 			if _, err := io.CopyN(io.Discard, response.Stream, m.offset); err != nil {
 				return fault.From(err)
 			}

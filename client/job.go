@@ -132,13 +132,13 @@ func replayRun(start message) message {
 func (c *Client) poll(ctx context.Context, m message, id string, progress func(Job)) (Job, json.RawMessage, error) {
 	// The job goes on whatever becomes of this call, so waiting for it outlasts
 	// a restart or a spent rate limit even where other calls give up sooner.
-	patient := *c
+	waiter := *c
 	if c.RetryFor >= 0 {
-		patient.RetryFor = max(c.RetryFor, defaultRetryFor)
+		waiter.RetryFor = max(c.RetryFor, defaultRetryFor)
 	}
 	for {
 		var job Job
-		response, err := patient.send(ctx, m)
+		response, err := waiter.send(ctx, m)
 		if err == nil {
 			err = response.Decode(&job)
 		}
@@ -188,12 +188,12 @@ func (c *Client) await(ctx context.Context, r Request) (*Response, error) {
 }
 
 func (c *Client) runOnce(ctx context.Context, start message, progress func(Job)) (response *Response, job Job, err error) {
-	lingering, stop := context.WithCancel(context.WithoutCancel(ctx))
+	graceCtx, stop := context.WithCancel(context.WithoutCancel(ctx))
 	defer stop()
 	defer context.AfterFunc(ctx, func() { time.AfterFunc(grace, stop) })()
 
 	err = c.retry(ctx, func() (e *fault.Error) {
-		switch response, e = c.attempt(lingering, start); {
+		switch response, e = c.attempt(graceCtx, start); {
 		case e != nil && e.JobID != "":
 			// The job has failed already, and its outputs are still wanted.
 			response, job.ID = &Response{RequestID: e.RequestID}, e.JobID
@@ -214,7 +214,7 @@ func (c *Client) runOnce(ctx context.Context, start message, progress func(Job))
 		job, response.Data, err = c.poll(ctx, replayRun(start), job.ID, progress)
 	}
 	if err != nil && ctx.Err() != nil {
-		_ = c.Cancel(lingering, job.ID) // the error names the job, in case this fails
+		_ = c.Cancel(graceCtx, job.ID) // the error names the job, in case this fails
 		e := fault.From(err)
 		e.RequestID, err = response.RequestID, e // the request that can be traced
 	}

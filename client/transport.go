@@ -23,9 +23,9 @@ const (
 	// replyTimeout is above the longest wait_seconds that a server allows. It
 	// turns a reply that vanished without a trace into a retry.
 	replyTimeout = 6 * time.Minute
-	// askFirst is the size from which a body waits for the server's go-ahead,
+	// expectFrom is the size from which a body waits for the server's go-ahead,
 	// so that a refusal arrives as such and not as a broken connection.
-	askFirst = 1 << 20
+	expectFrom = 1 << 20
 	// maxErrorBytes bounds what is read of a reply that reports a failure.
 	maxErrorBytes = 16 << 20
 )
@@ -83,7 +83,7 @@ func (c *Client) attempt(ctx context.Context, m message) (*Response, *fault.Erro
 	}
 	response := &Response{Status: reply.StatusCode, RequestID: reply.Header.Get("X-Request-Id")}
 	succeeded := reply.StatusCode/100 == 2
-	if succeeded && reply.Header.Get("Content-Disposition") != "" {
+	if succeeded && (reply.Header.Get("Content-Disposition") != "" || reply.Header.Get("Content-Type") == "text/event-stream") {
 		response.Stream = newStream(reply, func(err error) error { return c.lost(ctx, err) })
 		return response, nil
 	}
@@ -121,7 +121,7 @@ func (c *Client) newRequest(ctx context.Context, m message) (*http.Request, *fau
 	if m.body != nil && m.body.Size() > 0 {
 		request.GetBody = func() (io.ReadCloser, error) { return io.NopCloser(io.NewSectionReader(m.body, 0, m.body.Size())), nil }
 		request.Body, _ = request.GetBody()
-		if request.ContentLength = m.body.Size(); request.ContentLength >= askFirst {
+		if request.ContentLength = m.body.Size(); request.ContentLength >= expectFrom {
 			headers["Expect"] = "100-continue"
 		}
 	}

@@ -1,6 +1,6 @@
-import { BureauError } from "./error.js";
+import { BureauError, localError } from "./error.js";
 import type { Approval, JobState, Operations } from "./operations.js";
-import { type Answer, type Message, type Settings, Transport } from "./transport.js";
+import { aborted, type Answer, type Message, type Settings, Transport } from "./transport.js";
 
 export type Job = JobState;
 
@@ -17,10 +17,17 @@ export interface RunOptions extends CallOptions {
 
 type Catalog = Record<string, { args: object; data: unknown }>;
 type Item<List> = List extends (infer T)[] ? T : never;
+/** The ids of the operations that answer with a Shape, and of those that answer with bytes. */
+type Answering<Ops extends Catalog, Shape> = Exclude<{ [Id in keyof Ops]: Ops[Id]["data"] extends Shape ? Id : never }[keyof Ops], Streaming<Ops>> & string;
+type Streaming<Ops extends Catalog> = { [Id in keyof Ops]: [Ops[Id]["data"]] extends [never] ? Id : never }[keyof Ops] & string;
+type Succeeded<J> = J extends { result: infer Result } ? Omit<J, "result"> & { result: NonNullable<Result> } : never;
 type Feed = Operations["changes.list"];
 
 /** The wait_seconds of a request that only waits. */
 const longWait = 25;
+
+/** How long an aborted run goes on, to learn the id of a job that it may have started and to cancel it. */
+const graceMs = 3000;
 
 /**
  * Calls one server with one credential. Every write gets an idempotency key, and is sent again
@@ -44,7 +51,7 @@ export class Client<Ops extends Catalog = Operations> {
   }
 
   /** Yields every item of a list, fetching each page when it is reached. */
-  async *items<Id extends keyof Ops & string>(id: Id, args: Ops[Id]["args"], options?: CallOptions): AsyncGenerator<Item<Ops[Id]["data"]>> {
+  async *items<Id extends Answering<Ops, unknown[]>>(id: Id, args: Ops[Id]["args"], options?: CallOptions): AsyncGenerator<Item<Ops[Id]["data"]>> {
     for (let next: object = args; ; ) {
       const page = await this.send<Item<Ops[Id]["data"]>[]>(messageFor(id, next, options));
       yield* page.data;
@@ -64,27 +71,45 @@ export class Client<Ops extends Catalog = Operations> {
   }
 
   /** Starts a tool or other long work, and returns its job once that has succeeded. An abort cancels the job. */
-  async run<Id extends keyof Ops & string>(id: Id, args: Ops[Id]["args"], options: RunOptions = {}): Promise<Ops[Id]["data"]> {
-    const start = messageFor(id, { ...args, wait_seconds: 0 }, options);
-    // Sending the key again restarts a job that failed with a retryable code.
-    return this.transport.retry(options.signal, async () => {
-      const job = (await this.send<Job>(start, options)).data;
-      try {
-        return job.status === "succeeded" ? job : await this.wait(job.id, options);
-      } catch (error) {
-        if (options.signal?.aborted) await this.send(messageFor("jobs.cancel", { id: job.id })).catch(() => undefined);
-        throw error;
-      }
-    });
+  async run<Id extends Answering<Ops, { progress: number }>>(id: Id, args: Ops[Id]["args"], options: RunOptions = {}): Promise<Succeeded<Ops[Id]["data"]>> {
+    const { signal } = options;
+    if (signal?.aborted) throw aborted(signal.reason);
+    const grace = new AbortController();
+    let timer: ReturnType<typeof setTimeout> | undefined;
+    const startGrace = (): void => void (timer = setTimeout(() => grace.abort(), graceMs));
+    const start = messageFor(id, { ...args, wait_seconds: 0 }, grace);
+    signal?.addEventListener("abort", startGrace);
+    try {
+      // Sending the key again restarts a job that failed with a retryable code.
+      const done: object = await this.transport.retry(signal, async () => {
+        const job = (await this.send<Job>(start, options)).data;
+        try {
+          return job.status === "succeeded" ? job : await this.wait(job.id, options);
+        } catch (error) {
+          if (signal?.aborted) await this.send(messageFor("jobs.cancel", { id: job.id }, grace)).catch(() => undefined);
+          throw error;
+        }
+      });
+      return done as Succeeded<Ops[Id]["data"]>;
+    } finally {
+      signal?.removeEventListener("abort", startGrace);
+      clearTimeout(timer);
+    }
   }
 
   /** Waits for a job to succeed, and throws its error if it does not. */
-  async wait(id: string, options: RunOptions = {}): Promise<Job> {
-    for (;;) {
-      const job = (await this.send<Job>(messageFor("jobs.get", { id, wait_seconds: options.onProgress ? 1 : longWait }, options))).data;
-      if (job.error) throw new BureauError({ ...job.error, job_id: id });
-      if (job.status === "succeeded") return job;
-      options.onProgress?.(job);
+  async wait(id: string, options: RunOptions = {}): Promise<Succeeded<Job>> {
+    const poll = messageFor("jobs.get", { id, wait_seconds: options.onProgress ? 1 : longWait }, options);
+    try {
+      for (;;) {
+        const job = (await this.send<Job>(poll)).data;
+        if (job.error) throw new BureauError(job.error);
+        if (job.status === "succeeded") return job as Succeeded<Job>;
+        options.onProgress?.(job);
+      }
+    } catch (error) {
+      if (error instanceof BureauError) error.body.job_id = id;
+      throw error;
     }
   }
 
@@ -110,7 +135,7 @@ export class Client<Ops extends Catalog = Operations> {
     let offset = 0;
     const next = async (): Promise<IteratorResult<Uint8Array>> => {
       const headers: Record<string, string> = offset > 0 ? { Range: `bytes=${offset}-` } : {};
-      chunks ??= this.read({ method: "GET", path: `/v1/files/${encodeURIComponent(id)}/content`, headers, signal }, offset);
+      chunks ??= this.transport.read({ method: "GET", path: `/v1/files/${encodeURIComponent(id)}/content`, headers, signal }, offset);
       return chunks.next().catch((error: unknown) => {
         chunks = undefined;
         throw error;
@@ -127,9 +152,9 @@ export class Client<Ops extends Catalog = Operations> {
   }
 
   /** Yields the bytes of an export or a document. One that breaks off throws `unavailable`. */
-  async *stream<Id extends keyof Ops & string>(id: Id, args: Ops[Id]["args"], options?: CallOptions): AsyncGenerator<Uint8Array> {
+  async *stream<Id extends Streaming<Ops>>(id: Id, args: Ops[Id]["args"], options?: CallOptions): AsyncGenerator<Uint8Array> {
     const [chunks, first] = await this.transport.retry(options?.signal, async () => {
-      const opened = this.read(messageFor(id, args, options), 0);
+      const opened = this.transport.read(messageFor(id, args, options), 0);
       return [opened, await opened.next()] as const;
     });
     try {
@@ -137,20 +162,6 @@ export class Client<Ops extends Catalog = Operations> {
       yield* chunks;
     } finally {
       await chunks.return(undefined);
-    }
-  }
-
-  /** Yields one response's bytes from an offset on. */
-  private async *read(message: Message, offset: number): AsyncGenerator<Uint8Array> {
-    const response = await this.transport.open(message);
-    let skip = response.status === 206 ? 0 : offset; // whatever is in between may ignore Range
-    try {
-      for await (const chunk of response.body ?? []) {
-        if (chunk.length > skip) yield chunk.subarray(skip);
-        skip = Math.max(0, skip - chunk.length);
-      }
-    } catch (cause) {
-      throw this.transport.lost(cause, message.signal);
     }
   }
 
@@ -168,7 +179,20 @@ export class Client<Ops extends Catalog = Operations> {
 function messageFor(id: string, args: object, options?: CallOptions): Message {
   const hasKey = "idempotency_key" in args && Boolean(args.idempotency_key);
   const headers = { "Content-Type": "application/json", ...(!hasKey && { "Idempotency-Key": newKey() }) };
-  return { method: "POST", path: `/v1/operations/${encodeURIComponent(id.replace(".", "_"))}`, headers, body: JSON.stringify(args), signal: options?.signal };
+  return { method: "POST", path: `/v1/operations/${encodeURIComponent(id.replace(".", "_"))}`, headers, body: encode(args), signal: options?.signal };
+}
+
+/** JSON has no NaN, and the null that would stand for it empties a field. */
+function encode(args: object): string {
+  try {
+    return JSON.stringify(args, (name, value: unknown) => {
+      if (typeof value === "number" && !Number.isFinite(value)) throw new TypeError(`${name} is ${value}`);
+      return value;
+    });
+  } catch (cause) {
+    const remediation = "Give only text, finite numbers, booleans, arrays and plain objects.";
+    throw localError({ code: "bad_request", message: `The arguments cannot be written as JSON: ${(cause as Error).message}.`, remediation }, cause);
+  }
 }
 
 function newKey(): string {

@@ -1,4 +1,4 @@
-import type { Error as Flat, ErrorCode } from "./operations.js";
+import type { Error as Flat, ErrorCode, FieldError } from "./operations.js";
 
 /** An error as the server sends it. Its code may be newer than this package. */
 export type ErrorBody = Omit<Flat, "code"> & { code: ErrorCode | (string & {}) };
@@ -14,11 +14,17 @@ export class BureauError extends Error {
     readonly body: ErrorBody,
     options?: ErrorOptions,
   ) {
-    super(`${body.code}: ${body.message} ${body.remediation}`, options);
+    const summary = body.param ? `invalid input for '${body.param}': ${body.message}.` : body.message;
+    super([`${body.code}:`, summary, ...(body.field_errors ?? []).map(describeField), body.remediation].join(" "), options);
     this.code = body.code;
     this.retryable = body.retryable;
     this.requestId = body.request_id;
   }
+}
+
+function describeField({ field, message, suggestion, allowed_values }: FieldError): string {
+  const meant = suggestion ? ` Did you mean '${suggestion}'?` : "";
+  return `${field}: ${message}${meant}${allowed_values ? ` Allowed: ${allowed_values.join(", ")}.` : ""}`;
 }
 
 /** Returns a failure that no server reported, and that so has no request ID. */

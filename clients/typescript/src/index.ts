@@ -3,4 +3,4 @@ export { BureauError, type ErrorBody } from "./error.js";
 export type * as types from "./operations.js";
 export type { Operations } from "./operations.js";
 export type { Answer, Settings } from "./transport.js";
-export { verifyWebhook } from "./webhook.js";
+export { verifyWebhook, type WebhookEvent } from "./webhook.js";

@@ -38,6 +38,9 @@ export interface Message {
 const firstBackoffMs = 50;
 const longestBackoffMs = 5000;
 
+/** The errors whose retries are over, so that a retry around those does not begin again. */
+const final = new WeakSet<BureauError>();
+
 export class Transport {
   constructor(private readonly settings: Settings) {}
 
@@ -45,10 +48,28 @@ export class Transport {
   send<Data>(message: Message): Promise<Answer<Data>> {
     return this.retry(message.signal, async () => {
       const response = await this.open(message);
-      const answer = await this.json<Answer<Data>>(response, message.signal);
-      if (answer?.data === undefined) throw this.foreign(response);
-      return answer;
+      if (!isFile(response)) return this.answer<Data>(response, message.signal);
+      await response.body?.cancel();
+      throw localError({ code: "bad_request", message: "The answer is a file, not JSON.", remediation: "Call the operation with stream." });
     });
+  }
+
+  /** Makes one attempt at a file, and yields its bytes from an offset on. */
+  async *read(message: Message, offset: number): AsyncGenerator<Uint8Array> {
+    const response = await this.open(message);
+    if (!isFile(response)) {
+      await this.answer(response, message.signal);
+      throw localError({ code: "bad_request", message: "The answer is JSON, not a file.", remediation: "Call the operation with call." });
+    }
+    let skip = response.status === 206 ? 0 : offset; // a proxy may ignore Range
+    try {
+      for await (const chunk of response.body ?? []) {
+        if (chunk.length > skip) yield chunk.subarray(skip);
+        skip = Math.max(0, skip - chunk.length);
+      }
+    } catch (cause) {
+      throw this.lost(cause, message.signal);
+    }
   }
 
   /** Calls attempt until it succeeds, fails for good, or there is no time left to wait. */
@@ -58,10 +79,13 @@ export class Transport {
       try {
         return await attempt();
       } catch (error) {
-        if (!(error instanceof BureauError) || !error.retryable) throw error;
+        if (!(error instanceof BureauError) || !error.retryable || final.has(error)) throw error;
         deadline ??= Date.now() + (this.settings.retryForMs ?? 60_000);
         const wait = 1000 * (error.body.retry_after_seconds ?? 0) || (backoff * (1 + Math.random())) / 2;
-        if (Date.now() + wait > deadline) throw error;
+        if (Date.now() + wait > deadline) {
+          final.add(error);
+          throw error;
+        }
         this.settings.onRetry?.(error, wait);
         await sleep(wait, signal);
       }
@@ -69,7 +93,7 @@ export class Transport {
   }
 
   /** Makes one attempt, and returns a successful response whose body is unread. */
-  async open({ path, headers, ...rest }: Message): Promise<Response> {
+  private async open({ path, headers, ...rest }: Message): Promise<Response> {
     const { server, token, workspace } = this.settings;
     let request: Request;
     try {
@@ -86,7 +110,15 @@ export class Transport {
     });
     if (response.ok) return response;
     const error = (await this.json<{ error?: ErrorBody & { detail?: object } }>(response, rest.signal))?.error;
-    throw error?.code ? new BureauError({ ...error.detail, ...error }) : this.foreign(response);
+    if (!error?.code) throw this.foreign(response);
+    const { detail, ...common } = error;
+    throw new BureauError({ ...common, ...detail });
+  }
+
+  private async answer<Data>(response: Response, signal?: AbortSignal): Promise<Answer<Data>> {
+    const answer = await this.json<Answer<Data>>(response, signal);
+    if (answer?.data === undefined) throw this.foreign(response);
+    return answer;
   }
 
   private async json<T>(response: Response, signal?: AbortSignal): Promise<T | undefined> {
@@ -101,8 +133,12 @@ export class Transport {
   }
 
   /** Explains why no whole reply came. */
-  lost(cause: unknown, signal?: AbortSignal): BureauError {
-    if (signal?.aborted) return localError({ code: "cancelled", message: "The call was aborted.", remediation: "Send it again if it is still wanted." }, cause);
+  private lost(cause: unknown, signal?: AbortSignal): BureauError {
+    if (signal?.aborted) return aborted(cause);
+    if (/CERT|UNABLE_TO_VERIFY/.test((cause as { cause?: { code?: string } } | undefined)?.cause?.code ?? "")) {
+      const remediation = "Use the name that the certificate was issued for, or trust its issuer on this machine.";
+      return localError({ code: "unavailable", message: "The server's certificate is not trusted.", remediation }, cause);
+    }
     const message = "The server could not be reached, or its reply was lost.";
     return localError({ code: "unavailable", retryable: true, message, remediation: "Check the address and that the server is running, and try again." }, cause);
   }
@@ -117,6 +153,14 @@ export class Transport {
       remediation: "Check the server's address, and that Bureau is running behind its proxy.",
     });
   }
+}
+
+export function aborted(cause: unknown): BureauError {
+  return localError({ code: "cancelled", message: "The call was aborted.", remediation: "Send it again if it is still wanted." }, cause);
+}
+
+function isFile({ headers }: Response): boolean {
+  return headers.has("Content-Disposition") || headers.get("Content-Type") === "text/event-stream";
 }
 
 /** Ends early at an abort, which the next attempt then reports. */

@@ -5,18 +5,18 @@ import (
 	"context"
 	"encoding/json"
 	"io"
+	"math"
 	"net/http"
-	"os"
 	"os/exec"
 	"strings"
 	"testing"
+	"time"
 
 	"github.com/tidwall/gjson"
 
 	"github.com/bureauhq/bureau/client"
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/schema"
-	"github.com/bureauhq/bureau/internal/test/testenv"
 )
 
 // A command names a method of a client, with whichever arguments that takes.
@@ -28,34 +28,29 @@ type command struct {
 	Text          string          `json:"text"`
 	Count         int             `json:"count"`
 	AwaitApproval bool            `json:"await_approval"`
+	// Server, if set, is called in place of the usual one, and retried for a second.
+	Server string `json:"server"`
 }
 
-// A driver has a client carry out a command, and returns {"data": …} or {"error": …}.
+// A driver has a client carry out a command, and returns {"data": …} or {"error": …, "text": …}.
 type driver func(command) gjson.Result
 
 var drivers = map[string]func(t *testing.T, server, token string) driver{
 	"go": goDriver,
 	"typescript": func(t *testing.T, server, token string) driver {
-		if _, err := os.Stat("../../../clients/typescript/dist"); err != nil {
-			testenv.Missing(t, "needs 'npm ci' to have been run in clients/typescript")
-		}
-		return processDriver(t, server, token, testenv.Program(t, "node"), "testdata/driver.mjs")
+		buildTypeScript(t)
+		return processDriver(t, program(t, server, token, "node", "testdata/driver.mjs"))
 	},
-	"python":       func(t *testing.T, server, token string) driver { return pythonDriver(t, server, token, "sync") },
-	"python async": func(t *testing.T, server, token string) driver { return pythonDriver(t, server, token, "async") },
+	"python": func(t *testing.T, server, token string) driver {
+		return processDriver(t, python(t, server, token, "testdata/driver.py", "sync"))
+	},
+	"python async": func(t *testing.T, server, token string) driver {
+		return processDriver(t, python(t, server, token, "testdata/driver.py", "async"))
+	},
 }
 
-func pythonDriver(t *testing.T, server, token, mode string) driver {
-	python := testenv.Program(t, "python3")
-	if exec.CommandContext(t.Context(), python, "-c", "import bureau.operations").Run() != nil {
-		testenv.Missing(t, "needs 'pip install -e clients/python'")
-	}
-	return processDriver(t, server, token, python, "testdata/driver.py", mode)
-}
-
-func processDriver(t *testing.T, server, token, program string, args ...string) driver {
-	cmd := exec.CommandContext(t.Context(), program, args...)
-	cmd.Env, cmd.Stderr = append(os.Environ(), "BUREAU_SERVER="+server, "BUREAU_TOKEN="+token, "NO_PROXY=127.0.0.1"), t.Output()
+func processDriver(t *testing.T, cmd *exec.Cmd) driver {
+	cmd.Stderr = t.Output()
 	in, _ := cmd.StdinPipe()
 	out, _ := cmd.StdoutPipe()
 	if err := cmd.Start(); err != nil {
@@ -75,9 +70,13 @@ func processDriver(t *testing.T, server, token, program string, args ...string) 
 
 func goDriver(t *testing.T, server, token string) driver {
 	return func(c command) gjson.Result {
-		data, err := carryOut(t.Context(), &client.Client{Server: server, Token: token}, c)
+		bureau := &client.Client{Server: server, Token: token}
+		if c.Server != "" {
+			bureau.Server, bureau.RetryFor = c.Server, time.Second
+		}
+		data, err := carryOut(t.Context(), bureau, c)
 		if err != nil {
-			return gjson.ParseBytes(schema.Args{"error": schema.Marshal(fault.From(err))}.JSON())
+			return gjson.ParseBytes(schema.Args{"error": schema.Marshal(fault.From(err)), "text": schema.Marshal(err.Error())}.JSON())
 		}
 		return gjson.ParseBytes(schema.Args{"data": schema.Marshal(data)}.JSON())
 	}
@@ -94,10 +93,12 @@ func carryOut(ctx context.Context, bureau *client.Client, c command) (any, error
 			}
 		}
 		return all, nil
+	case "not_a_number":
+		return nil, bureau.Call(ctx, c.Operation, map[string]any{"id": c.ID, c.Text: math.NaN()}, nil)
 	case "run":
 		return bureau.Run(ctx, c.Operation, c.Args, nil)
 	case "upload":
-		return bureau.Upload(ctx, c.ID, strings.NewReader(c.Text))
+		return bureau.Upload(ctx, c.ID, io.MultiReader(strings.NewReader(c.Text))) // which cannot seek
 	case "download":
 		err := bureau.Download(ctx, c.ID, &text)
 		return text.String(), err
@@ -120,8 +121,8 @@ func carryOut(ctx context.Context, bureau *client.Client, c command) (any, error
 	response, err := bureau.Do(ctx, client.Request{Operation: c.Operation, Args: c.Args, AwaitApproval: c.AwaitApproval})
 	if err != nil {
 		return nil, err
-	} else if response.Stream == nil {
-		return response.Data, nil
+	} else if c.Method == "call" {
+		return &response.Data, response.Decode(new(any))
 	}
 	defer response.Stream.Close()
 	_, err = io.Copy(&text, response.Stream)

@@ -4,6 +4,7 @@ import (
 	"crypto/sha256"
 	"fmt"
 	"io"
+	"log"
 	"maps"
 	"net/http"
 	"net/http/httptest"
@@ -130,7 +131,7 @@ func TestEveryClient(t *testing.T) {
 			front := httptest.NewServer(proxy)
 			t.Cleanup(front.Close)
 			s := scene{t, proxy, owner, start(t, front.URL, owner.Agent("clerk", `"approve":["*.delete"]`).Origin.Token)}
-			for _, scenario := range []func(){s.writeOnce, s.typedErrors, s.paging, s.filesAndJobs, s.approvals, s.feed, s.webhooks} {
+			for _, scenario := range []func(){s.writeOnce, s.typedErrors, s.misuse, s.deadEnds, s.paging, s.filesAndJobs, s.approvals, s.feed, s.webhooks} {
 				if scenario(); len(proxy.mishaps) > 0 {
 					t.Fatalf("%d mishaps did not happen", len(proxy.mishaps))
 				}
@@ -155,7 +156,43 @@ func (s scene) typedErrors() {
 	if s.owner.Do("requests.get", `{"id":%s}`, failure.Get("error.request_id").Raw); s.requests.Load() != before+1 {
 		s.Error("an error that is not retryable was retried")
 	}
-	s.want(asking("call", "image.resize", `{"input":["file_0"],"width":1}`), "error.code", "invalid_input", "error.param", "input")
+	if text := failure.Get("text").Str; !strings.Contains(text, "emial: This field is not known. Did you mean 'email'?") {
+		s.Errorf("the error's text does not name the field: %s", text)
+	}
+	s.want(asking("call", "image.resize", `{"input":["file_0"],"width":1}`), "error.code", "invalid_input", "error.param", "input", "error.detail", "")
+}
+
+func (s scene) misuse() {
+	deal := s.owner.Do("deals.create", `{"name":"Relaunch","amount_cents":100}`).ID()
+	s.want(command{Method: "not_a_number", Operation: "deals.update", ID: deal, Text: "amount_cents"}, "error.code", "bad_request")
+	s.owner.Do("deals.get", `{"id":%q}`, deal).Want("amount_cents", "100")
+	s.want(asking("call", "deals.export", `{}`), "error.code", "bad_request", "error.message", "The answer is a file, not JSON.")
+}
+
+// deadEnds calls servers that no retry would get through to.
+func (s scene) deadEnds() {
+	var requests atomic.Int64
+	busy := http.HandlerFunc(func(w http.ResponseWriter, _ *http.Request) {
+		if requests.Add(1) > 1 {
+			w.Header().Set("Retry-After", "1") // which is more than the first attempt has left
+		}
+		w.WriteHeader(http.StatusServiceUnavailable)
+	})
+	plain, untrusted := httptest.NewServer(busy), httptest.NewUnstartedServer(busy)
+	untrusted.Config.ErrorLog = log.New(io.Discard, "", 0)
+	untrusted.StartTLS()
+	defer plain.Close()
+	defer untrusted.Close()
+
+	run := asking("run", "image.info", `{}`)
+	run.Server = plain.URL
+	if s.want(run, "error.code", "unavailable"); requests.Load() > 2 {
+		s.Errorf("a run whose retries were over was sent %d times", requests.Load())
+	}
+	run.Server = untrusted.URL
+	s.want(run, "error.code", "unavailable", "error.retryable", "false")
+	run.Server = "http://127.0.0.1:port"
+	s.want(run, "error.code", "bad_request")
 }
 
 func (s scene) paging() {
@@ -183,6 +220,7 @@ func (s scene) filesAndJobs() {
 	s.want(command{Method: "download", ID: id}, "data", content.String())
 	s.expect(dropped)
 	s.want(asking("run", "checksum.verify", `{"input":[%q],"expected":%q}`, id, sum), "data.status", "succeeded")
+	s.want(asking("stream", "jobs.events", `{"id":%q}`, s.owner.Do("jobs.list", `{}`).Get("0.id")), "error", "")
 	failed := s.want(asking("run", "image.info", `{"input":[%q]}`, id), "error.code", "invalid_input")
 	s.owner.Do("jobs.list", `{}`).Want("*.tool", "image.info|checksum.verify", "0.id", failed.Get("error.job_id").Str)
 }

@@ -74,8 +74,11 @@ func arguments(o gjson.Result) (args []member) {
 
 func members(object gjson.Result) (all []member) {
 	required := object.Get("required").Array()
+	// A file has a path in place of its id only in a run on local paths, which no client makes.
+	isFile := object.Get("properties.sha256").Exists() && object.Get("properties.path").Exists()
 	for name, schema := range object.Get("properties").ForEach {
-		all = append(all, member{name.Str, schema, slices.ContainsFunc(required, func(r gjson.Result) bool { return r.Str == name.Str })})
+		listed := slices.ContainsFunc(required, func(r gjson.Result) bool { return r.Str == name.Str })
+		all = append(all, member{name.Str, schema, listed || isFile && name.Str == "id"})
 	}
 	return all
 }

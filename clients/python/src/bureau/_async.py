@@ -6,8 +6,8 @@ from typing import IO, TYPE_CHECKING, Any, Self
 
 import httpx
 
-from ._flows import Answer, Args, Data, Flow, Flows, OnProgress, Operation, Outcome, message_for
-from ._wire import TIMEOUT, Message, Reply, lost
+from ._flows import Answer, Args, ArgsLiteral, Data, Flow, Flows, OnProgress, Operation, Outcome, message_for
+from ._wire import SEND_ERRORS, TIMEOUT, Message, Reply, lost
 
 if TYPE_CHECKING:
     from .operations import Info, JobState, changes_list_Data
@@ -26,15 +26,18 @@ class AsyncClient:
         return self
 
     async def __aexit__(self, *_: object) -> None:
+        await self.aclose()
+
+    async def aclose(self) -> None:
         await self._http.aclose()
 
-    async def call(self, operation: Operation[Args, Data], args: Args, *, await_approval: bool = False) -> Data:
+    async def call(self, operation: Operation[Args, Data], args: ArgsLiteral[Args], *, await_approval: bool = False) -> Data:
         return (await self.request(operation, args, await_approval=await_approval)).data
 
-    async def request(self, operation: Operation[Args, Data], args: Args, *, await_approval: bool = False) -> Answer[Data]:
+    async def request(self, operation: Operation[Args, Data], args: ArgsLiteral[Args], *, await_approval: bool = False) -> Answer[Data]:
         return await self._drive(self._flows.send(message_for(operation.id, args), await_approval))
 
-    async def items(self, operation: Operation[Args, list[Data]], args: Args) -> AsyncIterator[Data]:
+    async def items(self, operation: Operation[Args, list[Data]], args: ArgsLiteral[Args]) -> AsyncIterator[Data]:
         cursor = None
         while True:
             items, cursor = await self._drive(self._flows.page(operation.id, args, cursor))
@@ -50,7 +53,7 @@ class AsyncClient:
             yield page
 
     async def run(
-        self, operation: Operation[Args, Data], args: Args, *, on_progress: OnProgress = None, await_approval: bool = False
+        self, operation: Operation[Args, Data], args: ArgsLiteral[Args], *, on_progress: OnProgress = None, await_approval: bool = False
     ) -> Data:
         job: Data = await self._drive(self._flows.run(operation.id, args, on_progress, await_approval))
         return job
@@ -68,7 +71,7 @@ class AsyncClient:
     async def download(self, file_id: str, to: IO[bytes]) -> None:
         await self._drive(self._flows.download(file_id, to))
 
-    async def stream(self, operation: Operation[Args, None], args: Args, to: IO[bytes]) -> None:
+    async def stream(self, operation: Operation[Args, None], args: ArgsLiteral[Args], to: IO[bytes]) -> None:
         await self._drive(self._flows.stream(operation.id, args, to))
 
     async def _drive(self, flow: Flow[Data]) -> Data:
@@ -93,7 +96,7 @@ class AsyncClient:
                 async for chunk in response.aiter_bytes():
                     reply.take(chunk)
                 return reply
-        except httpx.RequestError as cause:
+        except SEND_ERRORS as cause:
             return lost(cause)
 
 

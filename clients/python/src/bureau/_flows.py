@@ -9,20 +9,24 @@ from __future__ import annotations
 import json
 import random
 import secrets
+import shutil
+import tempfile
 import time
 from collections.abc import Callable, Generator, Mapping
 from dataclasses import dataclass
-from typing import IO, TYPE_CHECKING, Any, Generic, TypeAlias, TypeVar
+from typing import IO, TYPE_CHECKING, Any, Generic, Never, TypeAlias, TypeVar
 from urllib.parse import quote
 
-from ._error import BureauError
-from ._wire import Message, Reply
+from ._error import BureauError, local_error
+from ._wire import Message, Reply, Sink
 
 if TYPE_CHECKING:
     from .operations import JobState
 
 Args = TypeVar("Args", bound=Mapping[str, object])
 Data = TypeVar("Data")
+# No function is ever passed. Naming one makes mypy take Args from the operation first, and check a dict literal against that.
+ArgsLiteral: TypeAlias = Args | Callable[[Args], Never]
 Outcome: TypeAlias = Reply | BureauError | None
 Flow: TypeAlias = Generator[Message | float, Outcome, Data]
 OnProgress: TypeAlias = "Callable[[JobState], None] | None"
@@ -51,11 +55,17 @@ class Answer(Generic[Data]):
     warnings: list[str]
 
 
-def message_for(operation: str, args: Mapping[str, object]) -> Message:
+def message_for(operation: str, args: Any, **overrides: object) -> Message:
+    try:
+        members = {**args, **overrides}
+        content = json.dumps(members, allow_nan=False).encode()
+    except (TypeError, ValueError) as cause:
+        remedy = "Give a dict that holds only text, finite numbers, booleans, lists and dicts. Dates and decimals are text."
+        raise local_error("bad_request", f"The arguments cannot be written as JSON: {cause}.", remedy) from cause
     headers = {"Content-Type": "application/json"}
-    if not args.get("idempotency_key"):
+    if not members.get("idempotency_key"):
         headers["Idempotency-Key"] = secrets.token_hex(16)
-    return Message("POST", "/v1/operations/" + quote(operation.replace(".", "_"), safe=""), headers, json.dumps(args).encode())
+    return Message("POST", "/v1/operations/" + quote(operation.replace(".", "_"), safe=""), headers, content)
 
 
 def attempt(message: Message) -> Flow[dict[str, Any]]:
@@ -84,7 +94,8 @@ class Flows:
                 if deadline is None or progress() > before:
                     deadline, backoff = time.monotonic() + self.retry_for, FIRST_BACKOFF
                 wait = error.body.get("retry_after_seconds") or random.uniform(backoff / 2, backoff)
-                if not error.retryable or time.monotonic() + wait > deadline:
+                if error._final or not error.retryable or time.monotonic() + wait > deadline:
+                    error._final = True
                     raise
             yield float(wait)
             backoff = min(2 * backoff, LONGEST_BACKOFF)
@@ -100,9 +111,9 @@ class Flows:
         flags = body.get("replayed", False), body.get("dry_run", False)
         return Answer(body["data"], body["request_id"], body.get("next_cursor"), body.get("total"), *flags, body.get("warnings", []))
 
-    def page(self, operation: str, args: Mapping[str, object], cursor: str | None) -> Flow[tuple[list[Any], str | None]]:
+    def page(self, operation: str, args: object, cursor: str | None) -> Flow[tuple[list[Any], str | None]]:
         """Returns a page's items, and the cursor of the next if there is one."""
-        page = yield from self.send(message_for(operation, {**args, "cursor": cursor} if cursor else args))
+        page = yield from self.send(message_for(operation, args, cursor=cursor) if cursor else message_for(operation, args))
         caught_up = operation == "changes.list" and not page.data  # a feed always has a cursor
         return page.data, None if caught_up else page.next_cursor
 
@@ -115,8 +126,8 @@ class Flows:
                 return page
             cursor = page.next_cursor
 
-    def run(self, operation: str, args: Mapping[str, object], on_progress: OnProgress, await_approval: bool) -> Flow[Any]:
-        start = message_for(operation, {**args, "wait_seconds": 0})
+    def run(self, operation: str, args: object, on_progress: OnProgress, await_approval: bool) -> Flow[Any]:
+        start = message_for(operation, args, wait_seconds=0)
 
         def once() -> Flow[Any]:
             job = (yield from self.send(start, await_approval)).data
@@ -127,7 +138,11 @@ class Flows:
     def wait(self, job_id: str, on_progress: OnProgress) -> Flow[JobState]:
         while True:
             poll = message_for("jobs.get", {"id": job_id, "wait_seconds": 1 if on_progress else LONG_WAIT})
-            job: JobState = (yield from self.send(poll)).data
+            try:
+                job: JobState = (yield from self.send(poll)).data
+            except BureauError as error:
+                error.body["job_id"] = job_id  # the job goes on, and can be waited for again
+                raise
             if job["error"]:
                 raise BureauError({**job["error"], "job_id": job_id})
             if job["status"] == "succeeded":
@@ -144,31 +159,34 @@ class Flows:
                 return approval["result"]
 
     def upload(self, name: str, content: IO[bytes]) -> Flow[Answer[Any]]:
+        if not content.seekable():  # a retry must read it again
+            with tempfile.TemporaryFile() as copy:
+                shutil.copyfileobj(content, copy)
+                copy.seek(0)
+                return (yield from self.upload(name, copy))
         headers = {"Content-Type": "application/octet-stream", "Idempotency-Key": secrets.token_hex(16)}
-        return self.send(Message("POST", "/v1/files?name=" + quote(name, safe=""), headers, upload=content, upload_from=content.tell()))
+        message = Message("POST", "/v1/files?name=" + quote(name, safe=""), headers, upload=content, upload_from=content.tell())
+        return (yield from self.send(message))
 
-    def download(self, file_id: str, sink: IO[bytes]) -> Flow[None]:
-        message = Message("GET", f"/v1/files/{quote(file_id, safe='')}/content", sink=sink)
+    def download(self, file_id: str, to: IO[bytes]) -> Flow[None]:
+        sink, path = Sink(to), f"/v1/files/{quote(file_id, safe='')}/content"
 
         def once() -> Flow[dict[str, Any]]:
-            if message.received:
-                message.headers["Range"] = f"bytes={message.received}-"
-            return attempt(message)
+            return attempt(Message("GET", path, {"Range": f"bytes={sink.received}-"} if sink.received else {}, sink=sink))
 
-        yield from self.retry(once, lambda: message.received)
+        yield from self.retry(once, lambda: sink.received)
+        if sink.is_damaged():
+            raise local_error("internal_error", f"The download of {file_id} was damaged on its way.", "Download it again.", retryable=True)
 
-    def stream(self, operation: str, args: Mapping[str, object], sink: IO[bytes]) -> Flow[None]:
+    def stream(self, operation: str, args: object, to: IO[bytes]) -> Flow[None]:
         message = message_for(operation, args)
-        message.sink = sink
+        message.sink = sink = Sink(to)
 
-        def once() -> Flow[BureauError | None]:
+        def once() -> Flow[None]:
             try:
                 yield from attempt(message)
             except BureauError as error:
-                if not message.received:
-                    raise
-                return error  # the records may have changed, so it cannot go on
-            return None
+                error._final = sink.received > 0  # the records may have changed, so it cannot resume
+                raise
 
-        if error := (yield from self.retry(once)):
-            raise error
+        yield from self.retry(once)

@@ -6,8 +6,8 @@ from typing import IO, TYPE_CHECKING, Any, Self
 
 import httpx
 
-from ._flows import Answer, Args, Data, Flow, Flows, OnProgress, Operation, Outcome, message_for
-from ._wire import TIMEOUT, Message, Reply, lost
+from ._flows import Answer, Args, ArgsLiteral, Data, Flow, Flows, OnProgress, Operation, Outcome, message_for
+from ._wire import SEND_ERRORS, TIMEOUT, Message, Reply, lost
 
 if TYPE_CHECKING:
     from .operations import Info, JobState, changes_list_Data
@@ -27,17 +27,21 @@ class Client:
         return self
 
     def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Closes the connections, as leaving a `with` block does."""
         self._http.close()
 
-    def call(self, operation: Operation[Args, Data], args: Args, *, await_approval: bool = False) -> Data:
+    def call(self, operation: Operation[Args, Data], args: ArgsLiteral[Args], *, await_approval: bool = False) -> Data:
         """Calls an operation, and returns its data."""
         return self.request(operation, args, await_approval=await_approval).data
 
-    def request(self, operation: Operation[Args, Data], args: Args, *, await_approval: bool = False) -> Answer[Data]:
+    def request(self, operation: Operation[Args, Data], args: ArgsLiteral[Args], *, await_approval: bool = False) -> Answer[Data]:
         """Is `call`, but returns the whole answer, with its request ID and any warnings."""
         return self._drive(self._flows.send(message_for(operation.id, args), await_approval))
 
-    def items(self, operation: Operation[Args, list[Data]], args: Args) -> Iterator[Data]:
+    def items(self, operation: Operation[Args, list[Data]], args: ArgsLiteral[Args]) -> Iterator[Data]:
         """Yields every item of a list, fetching each page when it is reached."""
         cursor = None
         while True:
@@ -53,7 +57,9 @@ class Client:
             cursor = page.next_cursor
             yield page
 
-    def run(self, operation: Operation[Args, Data], args: Args, *, on_progress: OnProgress = None, await_approval: bool = False) -> Data:
+    def run(
+        self, operation: Operation[Args, Data], args: ArgsLiteral[Args], *, on_progress: OnProgress = None, await_approval: bool = False
+    ) -> Data:
         """Starts a tool or other long work, and returns its job once that has succeeded."""
         job: Data = self._drive(self._flows.run(operation.id, args, on_progress, await_approval))
         return job
@@ -67,15 +73,15 @@ class Client:
         return self._drive(self._flows.wait_for_approval(approval_id))
 
     def upload(self, name: str, content: IO[bytes]) -> Info:
-        """Stores the rest of a file that can seek."""
+        """Stores the rest of a file. One that cannot seek is first copied to a temporary file."""
         stored: Info = self._drive(self._flows.upload(name, content)).data
         return stored
 
     def download(self, file_id: str, to: IO[bytes]) -> None:
-        """Writes a stored file's bytes. If the connection breaks, it goes on from where it stopped."""
+        """Writes a stored file's bytes, and checks their SHA-256. If the connection breaks, it goes on from where it stopped."""
         self._drive(self._flows.download(file_id, to))
 
-    def stream(self, operation: Operation[Args, None], args: Args, to: IO[bytes]) -> None:
+    def stream(self, operation: Operation[Args, None], args: ArgsLiteral[Args], to: IO[bytes]) -> None:
         """Writes the bytes of an export or a document. One that breaks off raises `unavailable`."""
         self._drive(self._flows.stream(operation.id, args, to))
 
@@ -101,5 +107,5 @@ class Client:
                 for chunk in response.iter_bytes():
                     reply.take(chunk)
                 return reply
-        except httpx.RequestError as cause:
+        except SEND_ERRORS as cause:
             return lost(cause)

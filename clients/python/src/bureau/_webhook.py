@@ -2,15 +2,35 @@ import base64
 import hmac
 import json
 import time
-from collections.abc import Mapping
-from typing import Any
+from collections.abc import Iterable
+from typing import Protocol, TypedDict
 
 from ._error import local_error
 
 TOLERANCE_SECONDS = 300
 
 
-def verify_webhook(secret: str, headers: Mapping[str, str], body: bytes) -> Any:
+class Headers(Protocol):
+    """A dictionary, or the headers of any web framework."""
+
+    def items(self) -> Iterable[tuple[str, str]]: ...
+
+
+class WebhookSubject(TypedDict):
+    id: str
+    request_id: str
+    workspace_id: str
+
+
+class WebhookEvent(TypedDict):
+    """Names what changed, and holds none of its data."""
+
+    type: str
+    timestamp: str
+    data: WebhookSubject
+
+
+def verify_webhook(secret: str, headers: Headers, body: bytes) -> WebhookEvent:
     """Checks that a delivery's body, exactly as it arrived, was signed with a webhook's secret
     in the last five minutes, and returns its event. If not, it raises `unauthorized`."""
     header = {name.lower(): value for name, value in headers.items()}
@@ -23,7 +43,8 @@ def verify_webhook(secret: str, headers: Mapping[str, str], body: bytes) -> Any:
     signed = f"{header.get('webhook-id', '')}.{timestamp}.".encode() + body
     want = b"v1," + base64.b64encode(hmac.digest(key, signed, "sha256"))
     if key and recent and any(hmac.compare_digest(want, given) for given in header.get("webhook-signature", "").encode().split()):
-        return json.loads(body)
+        event: WebhookEvent = json.loads(body)
+        return event
     raise local_error(
         "unauthorized",
         "The delivery was not signed with this secret in the last five minutes.",

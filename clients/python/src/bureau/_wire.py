@@ -1,5 +1,6 @@
 """One request and its reply, apart from how they travel."""
 
+import hashlib
 import json
 from collections.abc import Iterator
 from dataclasses import dataclass, field
@@ -23,9 +24,7 @@ class Message:
     content: bytes = b""
     upload: IO[bytes] | None = None
     upload_from: int = 0
-    # Gets the bytes of a successful reply, of which `received` have come so far.
-    sink: IO[bytes] | None = None
-    received: int = 0
+    sink: "Sink | None" = None
 
     def chunks(self) -> Iterator[bytes]:
         if self.upload is not None:
@@ -34,33 +33,59 @@ class Message:
                 yield chunk
 
 
+class Sink:
+    """Writes the bytes of a file that a message asks for, over any number of replies."""
+
+    def __init__(self, to: IO[bytes]) -> None:
+        self.to, self.received, self.digest, self.etag = to, 0, hashlib.sha256(), ""
+
+    def write(self, chunk: bytes) -> None:
+        self.to.write(chunk)
+        self.digest.update(chunk)
+        self.received += len(chunk)
+
+    def is_damaged(self) -> bool:
+        """A stored file's ETag is its SHA-256, unless a proxy has replaced it."""
+        got, want = self.digest.hexdigest(), self.etag.strip('"')
+        return len(want) == len(got) and want != got
+
+
 class Reply:
     """Takes a response's bytes as they come."""
 
     def __init__(self, message: Message, response: httpx.Response) -> None:
         self.message, self.response, self.body = message, response, bytearray()
-        self.skip = 0 if response.status_code == 206 else message.received  # whatever is in between may ignore Range
+        streams = "Content-Disposition" in response.headers or response.headers.get("Content-Type") == "text/event-stream"
+        self.is_file = response.is_success and streams
+        self.sink, self.skip = message.sink if self.is_file else None, 0
+        if self.sink:
+            self.sink.etag = response.headers.get("ETag", "")
+            self.skip = 0 if response.status_code == 206 else self.sink.received  # a proxy may ignore Range
 
     def take(self, chunk: bytes) -> None:
-        if self.message.sink is None or not self.response.is_success:
+        if self.sink:
+            self.sink.write(chunk[self.skip :])
+            self.skip = max(0, self.skip - len(chunk))
+        elif not self.is_file:
             self.body += chunk
-            return
-        fresh, self.skip = chunk[self.skip :], max(0, self.skip - len(chunk))
-        self.message.sink.write(fresh)
-        self.message.received += len(fresh)
 
     def envelope(self) -> dict[str, Any]:
         """Returns the body of a success, or raises the error of a failure."""
-        if self.message.sink is not None and self.response.is_success:
+        if self.sink:
             return {}
+        if self.is_file:
+            raise local_error("bad_request", "The answer is a file, not JSON.", "Call the operation with stream.")
         try:
             body = json.loads(self.body)
         except ValueError:
             body = None
         if isinstance(body, dict) and self.response.is_success and "data" in body:
+            if self.message.sink:
+                raise local_error("bad_request", "The answer is JSON, not a file.", "Call the operation with call.")
             return body
         if isinstance(body, dict) and isinstance(error := body.get("error"), dict) and "retryable" in error:
-            raise BureauError(error.get("detail", {}) | error)
+            detail = error.pop("detail", {})
+            raise BureauError(error | detail)
         raise self.foreign()
 
     def foreign(self) -> BureauError:
@@ -77,11 +102,18 @@ class Reply:
         return error
 
 
-def lost(cause: httpx.RequestError) -> BureauError:
+# What httpx raises when a request cannot be written, sent or answered.
+SEND_ERRORS = (httpx.RequestError, httpx.InvalidURL, UnicodeEncodeError)
+
+
+def lost(cause: Exception) -> BureauError:
     """Explains why no whole reply came."""
-    if isinstance(cause, httpx.UnsupportedProtocol | httpx.LocalProtocolError):
+    if isinstance(cause, httpx.UnsupportedProtocol | httpx.LocalProtocolError) or not isinstance(cause, httpx.RequestError):
         remedy = "Give the address in full, such as http://localhost:8484, and a token of plain ASCII."
         error = local_error("bad_request", "The server's address or a header cannot be used.", remedy)
+    elif "CERTIFICATE_VERIFY_FAILED" in str(cause):
+        remedy = "Use the name that the certificate was issued for, or trust its issuer on this machine."
+        error = local_error("unavailable", "The server's certificate is not trusted.", remedy)
     else:
         remedy = "Check the address and that the server is running, and try again."
         error = local_error("unavailable", "The server could not be reached, or its reply was lost.", remedy, retryable=True)

@@ -9,7 +9,16 @@ import sys
 
 from bureau import AsyncClient, BureauError, Client, Operation, verify_webhook
 
-client = (AsyncClient if sys.argv[1] == "async" else Client)(os.environ["BUREAU_SERVER"], os.environ["BUREAU_TOKEN"])
+connect, token = AsyncClient if sys.argv[1] == "async" else Client, os.environ["BUREAU_TOKEN"]
+usual = connect(os.environ["BUREAU_SERVER"], token)
+
+
+class Pipe(io.BytesIO):
+    def seekable(self):
+        return False
+
+    def seek(self, *_):
+        raise io.UnsupportedOperation
 
 
 async def done(value):
@@ -27,7 +36,10 @@ async def each(values):
 
 async def carry_out(c):
     operation, sink, changes = Operation(c["operation"]), io.BytesIO(), []
+    client = connect(c["server"], token, retry_for=1) if c["server"] else usual
     match c["method"]:
+        case "not_a_number":
+            return await done(client.call(operation, {"id": c["id"], c["text"]: float("nan")}))
         case "call":
             return await done(client.call(operation, c["args"], await_approval=c["await_approval"]))
         case "items":
@@ -35,7 +47,7 @@ async def carry_out(c):
         case "run":
             return await done(client.run(operation, c["args"]))
         case "upload":
-            return await done(client.upload(c["id"], io.BytesIO(c["text"].encode())))
+            return await done(client.upload(c["id"], Pipe(c["text"].encode())))
         case "download":
             await done(client.download(c["id"], sink))
         case "stream":
@@ -55,7 +67,7 @@ async def main():
         try:
             print(json.dumps({"data": await carry_out(json.loads(line))}), flush=True)
         except BureauError as error:
-            print(json.dumps({"error": error.body}), flush=True)
+            print(json.dumps({"error": error.body, "text": str(error)}), flush=True)
 
 
 asyncio.run(main())

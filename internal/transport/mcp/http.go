@@ -61,7 +61,7 @@ func (x *httpCall) read() (body []byte, err error) {
 		x.w.Header().Set("Allow", http.MethodPost)
 		return nil, fault.Newf(fault.MethodNotAllowed, "This server keeps no sessions, so it takes only POST.").WithRemediation("Send each message in a POST.")
 	}
-	if x.peer.toolsets, err = readQuery(x.server.Catalog, x.r); err != nil {
+	if x.peer.toolsets, err = x.readQuery(); err != nil {
 		return nil, err
 	}
 	if x.r.Header["Idempotency-Key"] != nil {
@@ -71,11 +71,11 @@ func (x *httpCall) read() (body []byte, err error) {
 }
 
 // readQuery returns the toolsets that a query names, which is all that it may hold.
-func readQuery(catalog *op.Catalog, r *http.Request) ([]string, error) {
-	if r.URL.RawQuery == "" {
+func (x *httpCall) readQuery() ([]string, error) {
+	if x.r.URL.RawQuery == "" {
 		return nil, nil
 	}
-	query, err := web.ReadQuery(r)
+	query, err := web.ReadQuery(x.r)
 	if err != nil {
 		return nil, err
 	}
@@ -88,5 +88,5 @@ func readQuery(catalog *op.Catalog, r *http.Request) ([]string, error) {
 	if problems != nil {
 		return nil, fault.InvalidFields(problems...).WithRemediation("Take it out of the URL: the only parameter of /mcp is toolsets.")
 	}
-	return readToolsets(catalog, query["toolsets"])
+	return x.server.readToolsets(x.r.Context(), x.peer.origin, query["toolsets"])
 }

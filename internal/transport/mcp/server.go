@@ -28,6 +28,7 @@ type Config struct {
 const instructions = `Bureau keeps business records and files, and has tools that process files.
 - Ids have a prefix that says what they name (con_…, file_…, job_…). Take them from results; never make one up.
 - If the tool that you need is not listed, search with operations_list, read its arguments with operations_get, and run it with call_read or call_write.
+- A workspace may have kinds of record of its own, such as projects. kinds_list names them, and each has NAME_create, NAME_list, NAME_get and NAME_update.
 - Give each write a new, unique idempotency_key. If a call times out or its error is retryable, send it again with the same key: the change is made only once. Do not repeat a call that failed in any other way; its error says what to mend.
 - An update changes only the fields that you give. To empty a field, name it in "clear".
 - A list that has a next_cursor goes on: pass it back as cursor.

@@ -66,7 +66,7 @@ func (c Stdio) prepare(ctx context.Context) (*peer, *localFiles, error) {
 	}
 	p := &peer{origin: c.Origin}
 	p.origin.Interface = op.MCP
-	if p.toolsets, err = readToolsets(c.Catalog, c.Toolsets); err != nil {
+	if p.toolsets, err = c.readToolsets(ctx, p.origin, c.Toolsets); err != nil {
 		return nil, nil, err
 	}
 	if failure := c.Invoker.Authenticate(ctx, p.origin); failure != nil {

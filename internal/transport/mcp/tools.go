@@ -28,6 +28,12 @@ const (
 
 var signingOperations = []string{"files.upload_url", "files.download_url"}
 
+// The writes that can reach outside Bureau: by a request, by mail, or by steps that may do either.
+var (
+	outwardModules    = []op.Module{op.Webhooks, op.Mail, op.Automations}
+	outwardOperations = []string{"invoices.send", "tickets.reply", "chain.run"}
+)
+
 // allToolsets is the toolset that holds every operation.
 const allToolsets = "all"
 
@@ -84,7 +90,7 @@ func (s *server) describe(o *op.Operation) tool {
 	hints := sdk.ToolAnnotations{
 		ReadOnlyHint:   readOnly,
 		IdempotentHint: readOnly,
-		OpenWorldHint:  new(o.Module == op.Webhooks && !readOnly), // nothing else reaches outside Bureau
+		OpenWorldHint:  new(!readOnly && (slices.Contains(outwardModules, o.Module) || slices.Contains(outwardOperations, o.ID))),
 	}
 	if !readOnly {
 		hints.DestructiveHint = &destructive
@@ -160,21 +166,32 @@ func withinBudget(tools []tool) []tool {
 
 // readToolsets checks the names of toolsets, given alone or separated by
 // commas. A toolset is a module, or the first half of an id.
-func readToolsets(catalog *op.Catalog, given []string) ([]string, error) {
+func (c Config) readToolsets(ctx context.Context, from op.Origin, given []string) ([]string, error) {
+	names := strings.FieldsFunc(strings.ToLower(strings.Join(given, ",")), func(r rune) bool { return r == ',' || r == ' ' })
+	if checkToolsets(c.Catalog, names) == nil {
+		return names, nil
+	}
+	catalog, failure := c.Invoker.CatalogOf(ctx, from) // only now, since it opens the store
+	if failure != nil {
+		return nil, failure
+	}
+	return names, checkToolsets(catalog, names)
+}
+
+func checkToolsets(catalog *op.Catalog, names []string) error {
 	known := []string{allToolsets, string(op.Custom)}
 	for _, o := range catalog.All() {
 		if o.Offered(op.MCP) {
 			known = append(known, string(o.Module), o.Group())
 		}
 	}
-	names := strings.FieldsFunc(strings.ToLower(strings.Join(given, ",")), func(r rune) bool { return r == ',' || r == ' ' })
 	for _, name := range names {
 		if !slices.Contains(known, name) {
 			known = slices.Compact(slices.Sorted(slices.Values(known)))
-			return nil, fault.InvalidFields(schema.NotAllowed("toolsets", name, known, "must name only toolsets that exist"))
+			return fault.InvalidFields(schema.NotAllowed("toolsets", name, known, "must name only toolsets that exist"))
 		}
 	}
-	return names, nil
+	return nil
 }
 
 // typed describes a field for a model. One that takes any value is called text, which

@@ -64,7 +64,20 @@ func TestToolsetsAreListedInFull(t *testing.T) {
 	}
 }
 
+func TestAnOwnKindIsAToolset(t *testing.T) {
+	t.Parallel()
+	owner := apptest.Start(t).Owner()
+	owner.Do("kinds.create", `{"preset":"projects"}`)
+	owner.Do("kinds.create", `{"preset":"time_entries"}`)
+	for _, c := range []*client{overHTTP(t, owner, "?toolsets=projects"), overStdio(t, owner, false, "--toolsets", "projects")} {
+		if names := c.tools(); !slices.Contains(names, "projects_create") || slices.Contains(names, "time_entries_create") {
+			t.Errorf("the tools are %v", names)
+		}
+	}
+}
+
 var (
+	sends      = regexp.MustCompile(`_(send|reply|redeliver)$`)
 	toolName   = regexp.MustCompile(`^[a-z0-9_]{1,40}$`)
 	destroys   = regexp.MustCompile(`_(update|upsert|delete|purge|revoke|remove|cancel|undo|detach)$`)
 	mentionsID = regexp.MustCompile(`\b[a-z_]+\.[a-z_]+\b`)
@@ -100,6 +113,7 @@ func TestEveryToolKeepsTheRules(t *testing.T) {
 			readOnly := hints.Get("readOnlyHint").Bool()
 			need(readOnly != hints.Get("destructiveHint").Exists(), "must say whether it is destructive if it writes, and only then")
 			need(hints.Get("destructiveHint").Bool() || !destroys.MatchString(name), "must say that it is destructive")
+			need(hints.Get("openWorldHint").Bool() || !sends.MatchString(name), "must say that it reaches outside")
 			if o := catalog.ByName(name); o != nil {
 				need(readOnly == (o.Kind == op.KindQuery && !tool.Get("inputSchema.properties.output").Exists()), "has a false readOnlyHint")
 				need(o.Kind == op.KindQuery || tool.Get("inputSchema.properties.idempotency_key").Exists(), "takes no idempotency key")

@@ -98,6 +98,7 @@ func askFirstControl(form *control.Form) *control.Control {
 }
 
 func askFirstForm(_ *visit, d *draft) {
+	d.change("account", func(f *schema.Field) { f.Doc = "Leave it empty to make an agent that is named after the token." })
 	d.controls = append(d.controls, askFirstControl(d.form))
 	d.folded = []string{"allow", "deny", "approve", "approve_over", "daily_changes", "daily_runs", "rate_limit"}
 	d.finish = func(args schema.Args) []fault.FieldError {

@@ -97,14 +97,19 @@ func (v *visit) describeApproval(a *approval) {
 		a.Summary += fmt.Sprintf(". The first %d are shown", len(a.Changes))
 	}
 	for _, change := range a.Changes {
-		c, g := card{Title: control.Capitalize(changeText(change.Type))}, v.groups.owning(change.ID)
+		c := card{Title: control.Capitalize(changeText(change.Type))}
 		state := change.After
 		if state == nil || state.has("deleted_at") {
 			state = change.Before
 		}
 		var fields []*schema.Field
-		if g.isKind() && state.text("id") == change.ID {
+		switch g := v.groups.owning(state.text("id")); {
+		case g.isKind():
 			c.Title, fields = c.Title+": "+v.titleOf(g, state), v.recordFields(g)
+			v.nameUnsaved(g, state)
+		case g != nil && g.get != nil && g.list != nil:
+			fields = g.get.Output.Fields
+			v.nameUnsaved(g, state)
 		}
 		if change.Before != nil && change.After != nil && !change.After.has("deleted_at") {
 			c.Differences = v.differences(fields, change.Before, change.After)
@@ -116,6 +121,14 @@ func (v *visit) describeApproval(a *approval) {
 	if o := v.Catalog.ByID(a.Operation); o != nil && len(a.Changes) == 0 {
 		a.Cards = []card{{Title: "What it sent", Facts: v.facts(o.Input.Fields, a.Arguments)}}
 	}
+}
+
+// nameUnsaved lets other cards name an item that may not exist until the call is approved.
+func (v *visit) nameUnsaved(g *group, item object) {
+	if v.unsaved == nil {
+		v.unsaved = map[string]name{}
+	}
+	v.unsaved[item.text("id")] = name{text: v.titleOf(g, item), missing: true}
 }
 
 // changeText words the type of a change: time entry deleted.

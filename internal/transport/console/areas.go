@@ -13,11 +13,12 @@ func areas() []area {
 		homeArea(),
 		searchArea(),
 		approvalsArea(),
-		viewsArea(),
-		kindsArea(),
-		bulkArea(),
-		dealsArea(),
+		tasksArea(),
 		ticketsArea(),
+		kindsArea(),
+		dealsArea(),
+		viewsArea(),
+		bulkArea(),
 		billingArea(),
 		contentArea(),
 		automationsArea(),
@@ -46,6 +47,10 @@ type area struct {
 	routes map[string]pageFunc
 	// entries are its places in the navigation.
 	entries []entry
+	// home returns its cards on the home page.
+	home func(*visit) []card
+	// choices returns the values of a field that each workspace decides, by "group.field".
+	choices map[string]func(*visit) []string
 
 	// The rest are keyed by an operation's id, or by "*.verb".
 
@@ -60,6 +65,7 @@ type area struct {
 	// columns names that table's columns.
 	columns map[string][]string
 	// offers reports whether an item, as it now is, should have the operation's button.
+	// For a create, the item is the record that the new one would refer to, or nil.
 	offers map[string]offerHook
 	// notices words what the next page says once the operation has succeeded.
 	notices map[string]string

@@ -28,7 +28,7 @@ func automationsArea() area {
 		},
 		rows:    map[string]rowHook{"automations.runs": (*visit).runRow},
 		items:   map[string]itemHook{"automations.get": (*visit).automationPage},
-		offers:  map[string]offerHook{"automations.retry": never, "automations.get_run": never},
+		offers:  map[string]offerHook{"automations.retry": never, "automations.get_run": never, "automations.run": (*visit).mayStart},
 		forms:   map[string]formHook{"automations.create": (*visit).newAutomationForm, "automations.update": (*visit).triggerForm, "automations.run": (*visit).runForm},
 		notices: map[string]string{"automations.retry": "The run goes on from the step that failed."},
 	}
@@ -40,6 +40,21 @@ type automationStep struct {
 	Arguments schema.Args     `json:"arguments,omitempty"`
 	If        string          `json:"if,omitempty"`
 	Each      json.RawMessage `json:"each,omitempty"`
+}
+
+// mayStart reports whether the visitor may start what runs with its maker's rights.
+func (v *visit) mayStart(automation object) bool {
+	return automation.text("maker_id") == v.who.AccountID || v.who.Role.IsAdmin() && len(v.who.Supervision) == 0
+}
+
+// retryButtons leads to resuming a run, if it has failed and the visitor may.
+func (v *visit) retryButtons(run object) []link {
+	var automation object
+	if run.text("status") != string(op.Failed) || !v.may("automations.retry") ||
+		!v.try("automations.get", values("id", run.text("automation_id")), &automation) || !v.mayStart(automation) {
+		return nil
+	}
+	return []link{v.button("Retry", "automations.retry", "id", run.text("id"))}
 }
 
 // usualSchedules are offered beside the field, which takes any cron.
@@ -88,7 +103,7 @@ func (v *visit) addOperationMenu(d *draft) *control.Control {
 func (v *visit) automationPage(p *page, body *itemPage) {
 	id, isOn := body.ID(), as[bool](body.item["enabled"])
 	p.Badge = map[bool]*cell{true: {Kind: "badge", Text: "on", Tone: "good"}, false: badge("off")}[isOn]
-	body.Facts = slices.DeleteFunc(body.Facts, func(f fact) bool { return f.Label == "Steps" || f.Label == "Enabled" })
+	body.hide("steps", "enabled")
 	var cards []card
 	steps, edits := as[[]automationStep](body.item["steps"]), v.may("automations.update")
 	for i, step := range steps {
@@ -105,6 +120,9 @@ func (v *visit) automationPage(p *page, body *itemPage) {
 		cards = append(cards, c)
 	}
 	body.Cards = append(cards, body.Cards...)
+	if maker := body.item.text("maker_id"); edits && maker != v.who.AccountID {
+		p.Lead = "It runs with the rights of " + v.Describe(maker).Text + ". If you edit it or switch it on, it has yours from then on."
+	}
 	if edits {
 		toggle := v.button(map[bool]string{true: "Switch off", false: "Switch on"}[isOn], "automations.update", "id", id, onlyParam, "enabled")
 		toggle.Values = values("enabled", strconv.FormatBool(!isOn))
@@ -135,9 +153,7 @@ func (v *visit) runForm(d *draft) {
 
 func (v *visit) runRow(r *row, run object) {
 	r.Cells[0].Href = address("automation-runs/"+run.text("id"), nil)
-	if run.text("status") == string(op.Failed) && v.may("automations.retry") {
-		r.Actions = []link{v.button("Retry", "automations.retry", "id", run.text("id"))}
-	}
+	r.Actions = v.retryButtons(run)
 }
 
 func (v *visit) automationRun() *fault.Error {
@@ -149,9 +165,8 @@ func (v *visit) automationRun() *fault.Error {
 	p := page{Title: "Run", Badge: badge(string(status)), Section: "automations", Live: !status.Ended()}
 	p.Up = &link{Text: v.Describe(run.text("automation_id")).Text, Href: address("automations/"+run.text("automation_id"), nil)}
 	if failure := as[*fault.Error](run["error"]); failure != nil {
-		if v.failures = append(v.failures, failure); v.may("automations.retry") {
-			p.Actions = []link{v.button("Retry", "automations.retry", "id", run.text("id"))}
-		}
+		v.failures = append(v.failures, failure)
+		p.Actions = v.retryButtons(run)
 	} else if p.Live {
 		p.Actions = []link{{Text: "Refresh", Href: v.here()}}
 	}

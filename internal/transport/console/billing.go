@@ -4,6 +4,7 @@ import (
 	"encoding/json"
 	"fmt"
 	"io"
+	"net/http"
 	"net/url"
 	"slices"
 	"strings"
@@ -21,16 +22,20 @@ func billingArea() area {
 			return slices.Contains(statuses, invoice.text("status")) && invoice.text("type") != "credit_note"
 		}
 	}
-	forms := map[string]formHook{"invoices.credit": (*visit).linesForm, "billing.set_profile": profileForm}
+	forms := map[string]formHook{
+		"invoices.credit": (*visit).linesForm, "billing.set_profile": profileForm,
+		"invoices.issue": (*visit).issueForm, "payments.create": (*visit).paymentForm,
+	}
 	for _, id := range []string{"invoices.create", "invoices.update", "quotes.create", "quotes.update"} {
 		forms[id] = (*visit).linesForm
 	}
 	return area{
 		routes: map[string]pageFunc{
-			"GET invoices/overdue":       (*visit).overdue,
-			"GET invoices/{id}/document": viewPDF("invoices.document"),
-			"GET quotes/{id}/document":   viewPDF("quotes.document"),
-			"POST -/totals":              (*visit).liveTotals,
+			"GET invoices/overdue":        (*visit).overdue,
+			"GET invoices/{id}/document":  viewPDF("invoices.document"),
+			"GET invoices/{id}/e-invoice": stream("invoices.document", "format", "ubl"),
+			"GET quotes/{id}/document":    viewPDF("quotes.document"),
+			"POST -/totals":               (*visit).liveTotals,
 		},
 		columns: map[string][]string{
 			"invoices.list": {"title", "number", "status", "company_id", "total_cents", "due_cents", "due_date"},
@@ -42,6 +47,8 @@ func billingArea() area {
 		offers: map[string]offerHook{
 			"invoices.update": is("draft"), "invoices.delete": is("draft"), "invoices.issue": is("draft"), "invoices.void": is("issued"),
 			"invoices.credit": is("issued", "part_paid", "paid"), "invoices.document": never, "quotes.document": never,
+			"invoices.create": (*visit).startsFromNothing, "quotes.create": (*visit).startsFromNothing,
+			"payments.create": func(_ *visit, invoice object) bool { return invoice == nil || isPayable(invoice) },
 			"invoices.send": func(v *visit, invoice object) bool {
 				return v.may("mail.send") && invoice.text("status") != "draft" && invoice.text("status") != "void"
 			},
@@ -50,6 +57,38 @@ func billingArea() area {
 			"invoices.issue": "Invoice issued.", "invoices.void": "Invoice voided.", "invoices.credit": "Credit note issued.",
 			"invoices.send": "The invoice is on its way.", "billing.set_profile": "Billing profile saved.",
 		},
+	}
+}
+
+// startsFromNothing keeps the blank form off deals and quotes, whose own buttons fill a draft in.
+func (v *visit) startsFromNothing(from object) bool {
+	g := v.groups.owning(from.text("id"))
+	return g == nil || g.Name != "deals" && g.Name != "quotes"
+}
+
+func isPayable(invoice object) bool {
+	return invoice.has("number") && as[int64](invoice["due_cents"]) > 0
+}
+
+// issueForm gives the warnings of a dry run, while the invoice can still be mended.
+func (v *visit) issueForm(d *draft) {
+	d.note = "It gets the next number, and can never be edited or deleted again."
+	if v.r.Method != http.MethodGet || !d.query.Has("id") {
+		return
+	}
+	origin := v.origin
+	defer func() { v.origin = origin }()
+	v.origin.CSRF = v.who.CSRF // a dry run changes nothing
+	for _, warning := range v.invoke(op.Call{Operation: d.o.ID, Text: values("id", d.query.Get("id"), "dry_run", "true")}).Warnings {
+		d.cards = append(d.cards, card{Title: "If you issue it now", Text: v.reword(warning)})
+	}
+}
+
+// paymentForm proposes all that is due.
+func (v *visit) paymentForm(d *draft) {
+	var invoice object
+	if id := d.query.Get("invoice_id"); id != "" && v.try("invoices.get", values("id", id), &invoice) && isPayable(invoice) {
+		d.fill(object{"amount_cents": invoice["due_cents"], "currency": invoice["currency"]})
 	}
 }
 
@@ -118,20 +157,20 @@ func (v *visit) invoicePage(p *page, body *itemPage) {
 		return
 	}
 	p.Badge, body.Document = badge(item.text("status")), address(g.path+"/"+body.ID()+"/document", nil)
-	body.Facts = slices.DeleteFunc(body.Facts, func(f fact) bool { return f.Label == "Seller" || f.Label == "Buyer" })
-	body.Cards = slices.DeleteFunc(body.Cards, func(c card) bool { return c.Title == "Taxes" })
+	body.hide("seller", "buyer", "taxes")
 	p.Actions = append(p.Actions, link{Text: "PDF", Href: body.Document})
 	if item.has("number") {
 		p.Title, p.Lead = label(item.text("type"))+" "+item.text("number"), item.text("title")
-		p.Actions = append(p.Actions, link{Text: "E-invoice", Href: doAddress("invoices.document", "id", body.ID(), "format", "ubl"), Style: "quiet"})
+		if as[object](item["buyer"]).has("country") {
+			p.Actions = append(p.Actions, link{Text: "E-invoice", Href: address(g.path+"/"+body.ID()+"/e-invoice", nil), Style: "quiet"})
+		}
 		body.Facts = body.Known()
 		for i := range body.Facts {
 			body.Facts[i].Edit = ""
 		}
 	}
-	if item.has("number") && item.text("due_cents") != "0" && v.may("payments.create") {
-		p.Actions = append(p.Actions, link{Text: "Record a payment", Style: "primary", Href: doAddress("payments.create",
-			"invoice_id", body.ID(), "currency", item.text("currency"), backParam, v.r.URL.Path)})
+	if isPayable(item) && v.may("payments.create") {
+		p.Actions = append(p.Actions, link{Text: "Record a payment", Style: "primary", Href: doAddress("payments.create", "invoice_id", body.ID(), backParam, v.r.URL.Path)})
 	}
 	if item.text("status") == "accepted" && v.may("invoices.create") {
 		p.Actions = append(p.Actions, v.startBilling("Make the invoice", "invoices.create", "quote_id", body.ID()))

@@ -85,7 +85,7 @@ func (v *visit) editCondition(g *group, query url.Values) (editor *conditionEdit
 	controls.Name, controls.Values = "condition", changed(query)
 	editor = &conditionEditor{Hidden: changed(state, "where", query.Get("where")), Cancel: v.withQuery(state)}
 	if query.Get("where") == byExpression {
-		c := controls.New(&schema.Field{Name: "expression", Type: schema.String, Format: control.Expression})
+		c := controls.New(&schema.Field{Name: "expression", Type: schema.String, Format: schema.Expression})
 		editor.Label, editor.Controls, editor.Hidden = "Expression", []*control.Control{c}, changed(state, "expression", "")
 		c.Focus, c.Unlabelled = true, true
 		return editor, nil

@@ -11,10 +11,26 @@ import (
 
 func dealsArea() area {
 	return area{
+		home:    (*visit).pipelineCard,
+		choices: map[string]func(*visit) []string{"deals.stage": (*visit).stages, "leads.stage": (*visit).stages},
 		forms:   map[string]formHook{"deals.set_stages": (*visit).stagesForm},
 		offers:  map[string]offerHook{"leads.convert": func(_ *visit, lead object) bool { return !lead.has("contact_id") }},
 		notices: map[string]string{"deals.set_stages": "Stages saved."},
 	}
+}
+
+func (v *visit) stages() []string {
+	var pipeline struct{ Stages []string }
+	v.try("deals.stages", nil, &pipeline)
+	return pipeline.Stages
+}
+
+func (v *visit) pipelineCard() []card {
+	if !v.may("deals.aggregate") {
+		return nil
+	}
+	open := values("group_by", "stage", "measure", "sum:amount_cents", "filter", "closed_at:empty:true")
+	return []card{v.viewCard(view{Name: "Pipeline", Kind: "deals", Layout: reportLayout.name, State: open.Encode()})}
 }
 
 // A stageRow is one stage in the form. Was is its name before.

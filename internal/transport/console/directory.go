@@ -90,7 +90,7 @@ func (v *visit) learn(ids []string) {
 			v.remember(v.optionsOf(g, v.fetch(g, ids), false))
 		}
 		for _, id := range ids {
-			v.names[id] = cmp.Or(v.names[id], unknown)
+			v.names[id] = cmp.Or(v.names[id], v.unsaved[id], unknown)
 		}
 	}
 }

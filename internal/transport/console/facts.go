@@ -17,6 +17,8 @@ type fact struct {
 	Value *cell
 	// Edit is the address of the form that changes it.
 	Edit string
+	// field is the name of the field that it shows, if it shows one.
+	field string
 }
 
 // facts presents those members of an object that have a value, but for its id and
@@ -27,7 +29,7 @@ func (v *visit) facts(fields []*schema.Field, item object, except ...string) (fa
 			continue
 		}
 		if c := v.cellOf(f, item); c != nil {
-			facts = append(facts, fact{Label: control.FieldLabel(f), Value: c})
+			facts = append(facts, fact{Label: control.FieldLabel(f), Value: c, field: f.Name})
 		}
 	}
 	return facts

@@ -34,8 +34,7 @@ func filesArea() area {
 		}},
 		forms: map[string]formHook{"files.attach": attachForm, "files.upload": (*visit).uploadForm},
 		offers: map[string]offerHook{
-			"files.download": never, "files.attach": (*visit).ownsFile, "files.delete": (*visit).ownsFile, "files.update": (*visit).ownsFile,
-			"files.keep": func(v *visit, file object) bool { return file.has("expires_at") && v.ownsFile(file) },
+			"files.download": never, "files.attach": never, "files.keep": never, "files.delete": (*visit).ownsFile, "files.update": (*visit).ownsFile,
 		},
 	}
 }
@@ -130,10 +129,10 @@ func (v *visit) preview(info op.FileInfo) shownFile {
 // fileActions leads to what can be done with a file besides downloading and deleting it.
 func (v *visit) fileActions(file object) (actions []link) {
 	id := file.text("id")
-	if v.offered(v.Catalog.ByID("files.keep"), file) {
+	if v.may("files.keep") && v.ownsFile(file) && file.has("expires_at") {
 		actions = append(actions, v.button("Keep", "files.keep", "id", id))
 	}
-	if v.offered(v.Catalog.ByID("files.attach"), file) {
+	if v.may("files.attach") && v.ownsFile(file) {
 		actions = append(actions, v.dialog("Attach", "files.attach", "id", id))
 	}
 	if v.mayRunTools() {
@@ -149,9 +148,8 @@ func (v *visit) file() *fault.Error {
 		return result.Err
 	}
 	g, item := v.groups.named(schema.Files), as[object](result.Data)
-	others := slices.DeleteFunc(v.itemActions(g, item), func(l link) bool { return l.Text == "Keep" || l.Text == "Attach" })
 	return v.show("file", page{
-		Title: info.Name, Section: g.Name, Up: &link{Text: g.title(), Href: g.address()}, Actions: append(v.fileActions(item), others...),
+		Title: info.Name, Section: g.Name, Up: &link{Text: g.title(), Href: g.address()}, Actions: append(v.fileActions(item), v.itemActions(g, item)...),
 		Body: struct {
 			File  shownFile
 			Facts []fact

@@ -137,6 +137,12 @@ func subjectField(o *op.Operation) string {
 	return ""
 }
 
+// transitive are the verbs whose headings name the item too.
+var transitive = []string{
+	"update", "delete", "restore", "purge", "revoke", "merge", "convert", "archive", "undo", "cancel", "add",
+	"issue", "void", "credit", "send", "run", "test", "pause", "resume", "publish", "unpublish",
+}
+
 // heading names what an operation does: Edit contact, Rotate secret.
 func (g *group) heading(o *op.Operation) string {
 	switch name := verb(o); {
@@ -146,7 +152,7 @@ func (g *group) heading(o *op.Operation) string {
 		return "New " + g.noun()
 	case name == "list":
 		return g.title()
-	case slices.Contains([]string{"update", "delete", "restore", "purge", "revoke", "merge", "convert", "archive", "undo", "cancel", "add"}, name):
+	case slices.Contains(transitive, name):
 		return caption(o) + " " + g.noun()
 	case name == "import" || name == "export":
 		return caption(o) + " " + strings.ToLower(g.title())

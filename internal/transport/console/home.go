@@ -1,10 +1,12 @@
 package console
 
 import (
-	"net/url"
+	"slices"
+	"strings"
 	"time"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/schema"
 )
 
 func homeArea() area {
@@ -28,42 +30,37 @@ type step struct {
 
 func (v *visit) home() *fault.Error {
 	body := home{Steps: v.firstSteps()}
-	body.Cards = append(body.Cards, v.myWork("tasks", "due_at", "title", "due_at", "record_id")...)
-	body.Cards = append(body.Cards, v.myWork("tickets", "-priority", "subject", "priority", "contact_id")...)
-	body.Cards = append(body.Cards, v.homeViews()...)
+	for _, a := range v.areas {
+		if a.home != nil {
+			body.Cards = append(body.Cards, a.home(v)...)
+		}
+	}
 	return v.show("home", page{Title: "Home", Section: "home", Lead: time.Now().In(v.zone).Format("Monday, 2 January"), Body: body})
 }
 
-// myWork lists the unfinished records of a kind that are assigned to the visitor.
-func (v *visit) myWork(kind, sort string, columns ...string) []card {
-	g := v.groups.named(kind)
+// homeColumns is how many columns a table on the home page has room for.
+const homeColumns = 3
+
+// myWork lists the unfinished records of a kind that are assigned to the visitor. It
+// returns nothing if they may not list the kind.
+func (v *visit) myWork(g *group, sort string, columns ...string) []card {
 	if !g.isKind() || !v.may(g.list.ID) {
 		return nil
 	}
-	mine := url.Values{"mine": {"true"}, "sort": {sort}, "filter": v.unfinished(g)}
-	c, ok := v.cardOf("My "+kind, g.list, "", v.selected(g, mine), columns...)
-	if !ok || kind != "tasks" && len(c.Table.Rows) == 0 {
+	mine := values("mine", "true", "sort", sort)
+	mine["filter"] = v.unfinished(g)
+	c, ok := v.cardOf("My "+strings.ToLower(g.title()), g.list, "", v.selected(g, mine), columns...)
+	if !ok {
 		return nil
 	}
+	c.Table.keep(func(c column) bool { return c.field.RefersTo != schema.Accounts }, homeColumns)
 	c.Links, c.Table.Empty = []link{{Text: "See all", Href: address(g.path, mine)}}, empty{Text: "Nothing is assigned to you."}
-	if kind == "tasks" {
-		v.offerToFinish(&c)
-	}
 	return []card{c}
 }
 
-// offerToFinish lets tasks be added, and each be marked done with one click.
-func (v *visit) offerToFinish(c *card) {
-	if v.may("tasks.create") {
-		c.Links = append(c.Links, v.dialog("Add task", "tasks.create", "assignee_id", v.who.AccountID))
-	}
-	for i, r := range c.Table.Rows {
-		if v.may("tasks.update") {
-			done := v.button("Done", "tasks.update", "id", r.ID, onlyParam, "status")
-			done.Values = values("status", "done")
-			c.Table.Rows[i].Actions = []link{done}
-		}
-	}
+// withRows leaves out the cards whose tables are empty.
+func withRows(cards []card) []card {
+	return slices.DeleteFunc(cards, func(c card) bool { return len(c.Table.Rows) == 0 })
 }
 
 // firstSteps guides an admin until the workspace has a token or a contact.

@@ -23,6 +23,8 @@ type itemPage struct {
 	Conversation *conversation
 	Cards        []card
 	Timeline     *timeline
+	// Additions lead to the first related record of each kind that has no card yet.
+	Additions []link
 	// Document is the address of a PDF to show.
 	Document string
 }
@@ -49,8 +51,8 @@ func (v *visit) item() *fault.Error {
 	case item.has("deleted_at"):
 		p.Badge = badge("deleted")
 	case g.isKind():
-		body.Cards = append(body.Cards, v.related(g, id)...)
-		body.Timeline, body.Attachments = v.timeline(g, id), v.attachments(g, id)
+		hasRelated := v.addRelated(body)
+		body.Timeline, body.Attachments = v.timeline(id, hasRelated), v.attachments(g, id)
 	}
 	if v.may("audit.list") {
 		by := "subject_id"
@@ -78,14 +80,20 @@ func (v *visit) describeItem(body *itemPage) {
 		switch {
 		case f.Name == v.titleField(g) || f.Name == "id" || f.Name == "version" || f.Name == "currency":
 		case value != nil && value.Table != nil:
-			body.Cards = slices.Insert(body.Cards, 0, card{Title: control.FieldLabel(f), Table: value.Table})
+			body.Cards = slices.Insert(body.Cards, 0, card{Title: control.FieldLabel(f), Table: value.Table, field: f.Name})
 		case fieldNamed(editable, f.Name) != nil && !item.has("deleted_at"):
 			edit := v.dialog("", g.Name+".update", "id", item.text("id"), onlyParam, f.Name)
-			body.Facts = append(body.Facts, fact{Label: control.FieldLabel(f), Value: value, Edit: edit.Href})
+			body.Facts = append(body.Facts, fact{Label: control.FieldLabel(f), Value: value, Edit: edit.Href, field: f.Name})
 		case value != nil:
-			body.Facts = append(body.Facts, fact{Label: control.FieldLabel(f), Value: value})
+			body.Facts = append(body.Facts, fact{Label: control.FieldLabel(f), Value: value, field: f.Name})
 		}
 	}
+}
+
+// hide takes fields off the page.
+func (body *itemPage) hide(fields ...string) {
+	body.Facts = slices.DeleteFunc(body.Facts, func(f fact) bool { return slices.Contains(fields, f.field) })
+	body.Cards = slices.DeleteFunc(body.Cards, func(c card) bool { return slices.Contains(fields, c.field) })
 }
 
 // ID is the item's id, which its page offers to copy.
@@ -141,31 +149,40 @@ func (v *visit) ownLists(g *group, id string) (cards []card) {
 	return cards
 }
 
-// related shows the records that refer to one. The timeline has its activity.
-func (v *visit) related(g *group, id string) (cards []card) {
+// addRelated gives a page the records that refer to its own. It reports whether any of
+// them is of a kind whose history the timeline can take in.
+func (v *visit) addRelated(body *itemPage) (found bool) {
+	g, id := body.group, body.ID()
 	for _, other := range v.groups.kinds() {
-		if other.Name == "activity" || !v.may(other.list.ID) {
+		if other.Name == timelineKind || !v.may(other.list.ID) {
 			continue
 		}
-		links := slices.DeleteFunc(v.recordFields(other), func(f *schema.Field) bool {
+		references := slices.DeleteFunc(v.recordFields(other), func(f *schema.Field) bool {
 			target := cmp.Or(f.RefersTo, cmp.Or(f.Items, f).RefersTo)
 			return target != g.Name && target != schema.AnyRecord
 		})
-		for _, f := range links {
-			title, filter := other.title(), values("filter", f.Name+":eq:"+id)
-			if len(links) > 1 || other == g {
-				title += ", by " + strings.ToLower(control.FieldLabel(f))
+		for _, f := range references {
+			by, filter := "", values("filter", f.Name+":eq:"+id)
+			if len(references) > 1 || other == g {
+				by = ", by " + strings.ToLower(control.FieldLabel(f))
 			}
-			c, ok := v.cardOf(title, other.list, address(other.path, filter), filter)
-			if !ok || len(c.Table.Rows) == 0 {
-				continue
+			c, ok := v.cardOf(other.title()+by, other.list, address(other.path, filter), filter)
+			add := link{Text: "Add", Href: doAddress(other.Name+".create", f.Name, id, backParam, v.r.URL.Path)}
+			create := v.usableOp(other.Name + ".create")
+			adds := create != nil && v.offered(create, body.item) && fieldNamed(v.editable(other), f.Name) != nil && f.Items == nil
+			switch {
+			case !ok:
+			case len(c.Table.Rows) > 0:
+				c.Table.keep(func(c column) bool { return c.field.Name != f.Name && c.field.Name != "created_at" }, 4)
+				if adds {
+					c.Links = append(c.Links, add)
+				}
+				body.Cards, found = append(body.Cards, c), found || f.RefersTo != schema.AnyRecord
+			case adds && f.RefersTo == g.Name:
+				add.Text = "New " + other.noun() + by
+				body.Additions = append(body.Additions, add)
 			}
-			c.Table.keep(func(c column) bool { return c.field.Name != f.Name && c.field.Name != "created_at" }, 4)
-			if fieldNamed(v.editable(other), f.Name) != nil && v.may(other.Name+".create") && f.Items == nil {
-				c.Links = append(c.Links, link{Text: "Add", Href: doAddress(other.Name+".create", f.Name, id, backParam, v.r.URL.Path)})
-			}
-			cards = append(cards, c)
 		}
 	}
-	return cards
+	return found
 }

@@ -6,6 +6,7 @@ import (
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
+	"github.com/bureauhq/bureau/internal/lib/nouns"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/transport/console/control"
@@ -13,12 +14,23 @@ import (
 
 func kindsArea() area {
 	return area{
+		home:   (*visit).myOwnRecords,
 		routes: map[string]pageFunc{"GET kinds": (*visit).listKinds, "GET kinds/{name}": (*visit).editKind},
 		forms: map[string]formHook{
 			"kinds.create": (*visit).newKindForm, "kinds.update": (*visit).kindForm,
 			"custom_fields.create": (*visit).newFieldForm, "custom_fields.update": (*visit).fieldForm,
 		},
 	}
+}
+
+// myOwnRecords lists the visitor's work in each of the workspace's own kinds that has an account and a status.
+func (v *visit) myOwnRecords() (cards []card) {
+	for _, g := range v.groups.kinds() {
+		if g.isOwn() && v.ownerField(g) != nil && v.unfinished(g) != nil {
+			cards = append(cards, v.myWork(g, "")...)
+		}
+	}
+	return withRows(cards)
 }
 
 // A kindModel is a kind as kinds.get describes it.
@@ -148,6 +160,17 @@ func (v *visit) kindNames() (names []string) {
 
 func (v *visit) newKindForm(d *draft) {
 	d.note, d.folded = "Start from a preset, or give a name and some fields. More can be added later.", []string{"singular", "title_field"}
+	d.change("name", func(f *schema.Field) { f.Doc = "A plural, such as Time entries." })
+	d.finish = func(args schema.Args) []fault.FieldError {
+		respell(args, "name", "singular", "title_field")
+		if fields := as[[]schema.Args](args["fields"]); fields != nil {
+			for _, field := range fields {
+				respellField(field, true)
+			}
+			args["fields"] = schema.Marshal(fields)
+		}
+		return nil
+	}
 	d.change("fields", func(f *schema.Field) {
 		f.Doc, f.Items = "", f.Items.Clone()
 		f.Items.Fields = slices.DeleteFunc(slices.Clone(f.Items.Fields), func(part *schema.Field) bool { return part.Name == "about" || part.Name == "default" })
@@ -172,6 +195,36 @@ func (v *visit) newFieldForm(d *draft) {
 		d.settle("kind")
 	}
 	d.change("refers_to", func(f *schema.Field) { f.Enum = v.kindNames() })
+	d.change("name", func(f *schema.Field) { f.Doc = "Such as Hourly rate." })
+	d.finish = func(args schema.Args) []fault.FieldError {
+		respellField(args, v.groups.named(cmp.Or(d.query.Get("kind"), as[string](args["kind"]))).isOwn())
+		return nil
+	}
+}
+
+// respell turns the words that a person typed for some inputs into names: time_entries for Time entries.
+func respell(args schema.Args, inputs ...string) {
+	for _, input := range inputs {
+		if words := strings.Fields(strings.ReplaceAll(as[string](args[input]), "-", " ")); len(words) > 0 {
+			args[input] = schema.Marshal(strings.ToLower(strings.Join(words, "_")))
+		}
+	}
+}
+
+// respellField also gives a field's name the ending that its type asks for, and that its label leaves out again.
+func respellField(field schema.Args, onOwnKind bool) {
+	respell(field, "name")
+	name, holds := as[string](field["name"]), as[string](field["type"])
+	switch isID := holds == "reference" || holds == "account" || holds == "file"; {
+	case name == "":
+	case holds == "money":
+		field["name"] = schema.Marshal(strings.TrimSuffix(name, "_cents") + "_cents")
+	case !isID || !onOwnKind || strings.HasSuffix(name, "_id") || strings.HasSuffix(name, "_ids"):
+	case as[bool](field["many"]):
+		field["name"] = schema.Marshal(nouns.Singular(name) + "_ids")
+	default:
+		field["name"] = schema.Marshal(name + "_id")
+	}
 }
 
 // fieldForm edits a choice's values as a list. A renamed one takes its records along.

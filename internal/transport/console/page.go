@@ -73,6 +73,8 @@ type card struct {
 	Bars        []valueBar
 	Table       *table
 	Form        *form
+	// field is the name of the field that it shows, if it shows one.
+	field string
 }
 
 // templates holds each page's template, joined with the layout and the parts.

@@ -54,7 +54,7 @@ func fill(c apptest.Client) {
 
 var (
 	anID      = regexp.MustCompile(`_[0-9a-z]{26}`)
-	aDownload = regexp.MustCompile(`/(content|refused|document)$`)
+	aDownload = regexp.MustCompile(`/(content|refused|document|e-invoice)$`)
 	aSorting  = regexp.MustCompile(`[?&](sort|cursor)=`)
 )
 

@@ -83,6 +83,9 @@ var finished = []string{"done", "cancelled", "won", "lost", "resolved", "closed"
 
 // unfinished returns the filters that leave out a kind's finished records.
 func (v *visit) unfinished(g *group) (filters []string) {
+	if !g.isOwn() && g.get.Output.Lookup("closed_at") != nil { // whatever the workspace calls its stages
+		return []string{"closed_at:empty:true"}
+	}
 	f := v.firstField(g, func(f *schema.Field) bool { return f.Name == "status" || f.Name == "stage" || f.Name == "state" })
 	if f == nil {
 		return nil

@@ -34,6 +34,7 @@ type place struct {
 type standing struct {
 	op.Workspace
 	Role         op.Role
+	Supervision  []op.Oversight
 	StorageBytes int64 `json:"storage_bytes"`
 }
 

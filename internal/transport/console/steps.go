@@ -94,7 +94,7 @@ func (v *visit) stepDraft(save *op.Operation, steps []automationStep, index int)
 		{stepIf, "Only if", "Such as: after.amount_cents > 100000", schema.Marshal(step.If)},
 		{stepEach, "For each item of", `Such as: ["Kickoff", "Training"]. Each is then {{ item }}.`, step.Each},
 	} {
-		c := d.add(&schema.Field{Name: part.name, Type: schema.String, Format: control.Expression, Doc: part.doc})
+		c := d.add(&schema.Field{Name: part.name, Type: schema.String, Format: schema.Expression, Doc: part.doc})
 		c.Label = part.text
 		c.Fill(part.value)
 	}

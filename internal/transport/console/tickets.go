@@ -10,6 +10,9 @@ import (
 
 func ticketsArea() area {
 	return area{
+		home: func(v *visit) []card {
+			return withRows(v.myWork(v.groups.named("tickets"), "-priority", "subject", "priority", "contact_id"))
+		},
 		items:   map[string]itemHook{"tickets.get": (*visit).converse},
 		offers:  map[string]offerHook{"tickets.reply": never, "tickets.note": never, "tickets.messages": never, "tickets.receive": never},
 		forms:   map[string]formHook{"tickets.reply": messageForm("Reply", "Add reply"), "tickets.note": messageForm("Internal note", "Add internal note")},
@@ -32,10 +35,15 @@ type message struct {
 	By, At     *cell
 }
 
+// messageEvents are left out of a ticket's timeline, since its conversation has them.
+var messageEvents = []string{"ticket.replied", "ticket.noted", "ticket.received"}
+
 func messageForm(label, submit string) formHook {
 	return func(v *visit, d *draft) {
 		d.title, d.submit, d.folded = label, submit, []string{"attachments"}
-		if d.change("send", func(f *schema.Field) { f.Doc = "" }).Label = "Mail it to the contact"; !v.may("mail.send") {
+		d.change("send", func(f *schema.Field) { f.Doc = "" }).Label = "Mail it to the contact"
+		var ticket object
+		if !v.may("mail.send") || d.query.Has("id") && v.try("tickets.get", values("id", d.query.Get("id")), &ticket) && !ticket.has("contact_id") {
 			d.remove("send", "attachments")
 		}
 		d.change("body", func(f *schema.Field) { f.Doc = "" }).Label = label
@@ -55,7 +63,7 @@ func (v *visit) converse(p *page, body *itemPage) {
 	customer := func() *cell { return cmp.Or(v.idCell(ticket.text("contact_id")), textCell("Customer")) }
 	if ticket.has("description") {
 		c.Messages = []message{{Type: "request", Body: ticket.text("description"), By: customer(), At: v.moment(as[time.Time](ticket["created_at"]))}}
-		body.Facts = slices.DeleteFunc(body.Facts, func(f fact) bool { return f.Label == label("description") })
+		body.hide("description")
 	}
 	for _, m := range slices.Backward(messages) {
 		said := message{Type: m.text("type"), Body: m.text("body"), By: v.idCell(m.text("account_id")), At: v.moment(as[time.Time](m["created_at"]))}
@@ -66,6 +74,6 @@ func (v *visit) converse(p *page, body *itemPage) {
 	}
 	c.Reply, c.Note = v.embeddedForm("tickets.reply", "id", id), v.embeddedForm("tickets.note", "id", id)
 	if p.Badge, body.Conversation = badge(ticket.text("status")), c; body.Timeline != nil {
-		body.Timeline.Entries = slices.DeleteFunc(body.Timeline.Entries, func(h happening) bool { return h.Title == "Replied" || h.Title == "Noted" || h.Title == "Received" })
+		body.Timeline.Entries = slices.DeleteFunc(body.Timeline.Entries, func(h happening) bool { return slices.Contains(messageEvents, h.event) })
 	}
 }

@@ -1,11 +1,15 @@
 package console
 
 import (
+	"slices"
 	"strings"
 	"time"
 
 	"github.com/bureauhq/bureau/internal/op"
 )
+
+// timelineKind is the kind whose records a timeline shows in full.
+const timelineKind = "activity"
 
 // A timeline is a page of what happened to a record.
 type timeline struct {
@@ -19,9 +23,11 @@ type happening struct {
 	Icon, Title, Href, Note string
 	Kind, By, At            *cell
 	Changes                 []difference
+	// event, record and request are set for a change.
+	event, record, request string
 }
 
-func (v *visit) timeline(g *group, id string) *timeline {
+func (v *visit) timeline(id string, hasRelated bool) *timeline {
 	if !v.may("activity.timeline") {
 		return nil
 	}
@@ -45,8 +51,8 @@ func (v *visit) timeline(g *group, id string) *timeline {
 	var pages table
 	v.paginate(&pages, result)
 	t := &timeline{First: pages.First, Next: pages.Next}
-	if related := v.r.URL.Query().Has("related"); g.Name == "companies" {
-		t.Links = []link{{Text: "With contacts and deals", Href: v.here("related", map[bool]string{false: "true"}[related], "cursor", ""), Current: related}}
+	if related := v.r.URL.Query().Has("related"); related || hasRelated {
+		t.Links = []link{{Text: "With related records", Href: v.here("related", map[bool]string{false: "true"}[related], "cursor", ""), Current: related}}
 	}
 	for _, add := range []link{{Text: "Add task", Href: "tasks.create"}, {Text: "Log activity", Href: "activity.create"}} {
 		if v.may(add.Href) {
@@ -57,6 +63,7 @@ func (v *visit) timeline(g *group, id string) *timeline {
 		e := happening{At: v.moment(m.At), By: v.idCell(m.AccountID)}
 		switch {
 		case m.Change != nil:
+			e.event, e.record, e.request = m.Change.Type, m.RecordID, m.Change.RequestID
 			_, what, _ := strings.Cut(m.Change.Type, ".")
 			if e.Icon, e.Title = "audit", label(what); m.AccountID == v.who.AccountID || v.may("audit.list") {
 				e.Href = v.pageOf(m.Change.RequestID)
@@ -81,5 +88,13 @@ func (v *visit) timeline(g *group, id string) *timeline {
 		}
 		t.Entries = append(t.Entries, e)
 	}
+	all := slices.Clone(t.Entries)
+	t.Entries = slices.DeleteFunc(t.Entries, func(e happening) bool { return slices.ContainsFunc(all, e.isToldBy) })
 	return t
+}
+
+// isToldBy reports whether an update is the same change as a more telling event, such as invoice.issued.
+func (e happening) isToldBy(other happening) bool {
+	sameFields := slices.EqualFunc(e.Changes, other.Changes, func(a, b difference) bool { return a.Label == b.Label })
+	return strings.HasSuffix(e.event, ".updated") && other.event != e.event && other.record == e.record && other.request == e.request && sameFields
 }

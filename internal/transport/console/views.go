@@ -10,6 +10,7 @@ import (
 
 func viewsArea() area {
 	return area{
+		home:    (*visit).homeViews,
 		forms:   map[string]formHook{"views.create": (*visit).viewForm},
 		notices: map[string]string{"views.create": "View saved."},
 	}
@@ -75,24 +76,24 @@ func (v *visit) viewForm(d *draft) {
 	d.next = func(result op.Result) string { return v.viewAddress(as[view](result.Data)) }
 }
 
-// homeViews returns the pipeline, and then the views that were saved to the home page.
+// homeViews shows the views that were saved to the home page.
 func (v *visit) homeViews() (cards []card) {
-	pinned := slices.DeleteFunc(v.views(), func(saved view) bool { return !saved.OnHome })
-	if deals := v.groups.named("deals"); deals.isKind() && !deals.isOwn() && v.may("deals.aggregate") {
-		open := values("group_by", "stage", "measure", "sum:amount_cents", "filter", "closed_at:empty:true")
-		pinned = slices.Insert(pinned, 0, view{Name: "Pipeline", Kind: "deals", Layout: reportLayout.name, State: open.Encode()})
-	}
-	for _, saved := range pinned {
-		var c card
-		g, query := v.groups.named(saved.Kind), saved.query()
-		if saved.Layout != reportLayout.name {
-			c, _ = v.cardOf("", g.list, "", v.selected(g, query), v.chosenColumns(g, query)...)
-			c.Table.keep(func(column) bool { return true }, 3)
-		} else if c, _ = v.aggregate(g, query); c.Bars == nil {
-			c.Text = "No records match."
+	for _, saved := range v.views() {
+		if saved.OnHome {
+			cards = append(cards, v.viewCard(saved))
 		}
-		c.Title, c.Links = saved.Name, []link{{Text: "Open", Href: v.viewAddress(saved)}}
-		cards = append(cards, c)
 	}
 	return cards
+}
+
+func (v *visit) viewCard(saved view) (c card) {
+	g, query := v.groups.named(saved.Kind), saved.query()
+	if saved.Layout != reportLayout.name {
+		c, _ = v.cardOf("", g.list, "", v.selected(g, query), v.chosenColumns(g, query)...)
+		c.Table.keep(func(column) bool { return true }, homeColumns)
+	} else if c, _ = v.aggregate(g, query); c.Bars == nil {
+		c.Text = "No records match."
+	}
+	c.Title, c.Links = saved.Name, []link{{Text: "Open", Href: v.viewAddress(saved)}}
+	return c
 }

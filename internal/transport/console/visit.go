@@ -40,6 +40,8 @@ type visit struct {
 	// unnamed holds the cells that wait for a name, and names those found, by id.
 	unnamed map[string][]*cell
 	names   map[string]name
+	// unsaved names, by id, what a held call would create.
+	unsaved map[string]name
 }
 
 func (v *visit) may(id string) bool { return v.usable[id] }
@@ -115,10 +117,10 @@ func (v *visit) redirect(to string) *fault.Error {
 	return nil
 }
 
-// stream passes on the bytes of an operation that takes an id.
-func stream(id string) pageFunc {
+// stream passes on the bytes of an operation that takes an id, and any pairs of further arguments.
+func stream(id string, pairs ...string) pageFunc {
 	return func(v *visit) *fault.Error {
-		result := v.invoke(op.Call{Operation: id, Text: values("id", v.r.PathValue("id"))})
+		result := v.invoke(op.Call{Operation: id, Text: changed(values(pairs...), "id", v.r.PathValue("id"))})
 		if result.Err != nil {
 			return result.Err
 		}

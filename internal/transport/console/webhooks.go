@@ -11,9 +11,12 @@ import (
 func webhooksArea() area {
 	enabled := func(_ *visit, webhook object) bool { return as[bool](webhook["enabled"]) }
 	return area{
-		columns: map[string][]string{"webhooks.deliveries": {"type", "subject_id", "status", "attempts", "created_at"}},
-		rows:    map[string]rowHook{"webhooks.deliveries": (*visit).describeDelivery},
-		offers:  map[string]offerHook{"webhooks.test": enabled, "webhooks.redeliver": enabled},
+		columns: map[string][]string{
+			"webhooks.list":       {"url", "description", "events", "enabled", "disabled_reason", "made_by", "created_at"},
+			"webhooks.deliveries": {"type", "subject_id", "status", "attempts", "created_at"},
+		},
+		rows:   map[string]rowHook{"webhooks.deliveries": (*visit).describeDelivery},
+		offers: map[string]offerHook{"webhooks.test": enabled, "webhooks.redeliver": enabled},
 		forms: map[string]formHook{"webhooks.redeliver": func(_ *visit, d *draft) {
 			d.settle("delivery_id")
 			d.notice = func(result op.Result) string {

@@ -30,16 +30,17 @@ const customPrefix = "custom_fields."
 // cells need them: each custom field by itself, and with the workspace's choices.
 func (v *visit) fieldsOf(g *group, shape *schema.Field) (fields []*schema.Field) {
 	for _, f := range shape.Fields {
-		switch {
-		case f.Name == "custom_fields" && g.isKind():
+		if f.Name == "custom_fields" && g.isKind() {
 			fields = append(fields, v.customFields(g)...)
-		case f.Name == "stage" && f.Enum == nil && (g.Name == "deals" || g.Name == "leads"):
-			f = f.Clone()
-			f.Enum = v.stages()
-			fields = append(fields, f)
-		default:
-			fields = append(fields, v.refine(g, f))
+			continue
 		}
+		f = v.refine(g, f)
+		for _, a := range v.areas {
+			if choices := a.choices[g.Name+"."+f.Name]; choices != nil && f.Enum == nil {
+				f.Enum = choices(v)
+			}
+		}
+		fields = append(fields, f)
 	}
 	return fields
 }
@@ -65,8 +66,6 @@ func (v *visit) refine(g *group, declared *schema.Field) *schema.Field {
 	case f.Type == schema.Integer && strings.HasSuffix(f.Name, "_cents"):
 		f.Format = schema.Money
 	case f.Type != schema.String:
-	case f.Name == "where" || f.Name == "if":
-		f.Format = control.Expression
 	case f.Name == "account" || isID && (noun == "account" || noun == "assignee"):
 		f.RefersTo = schema.Accounts
 	case isID && (noun == "record" || noun == "subject"):
@@ -79,12 +78,6 @@ func (v *visit) refine(g *group, declared *schema.Field) *schema.Field {
 		}
 	}
 	return f
-}
-
-func (v *visit) stages() []string {
-	var pipeline struct{ Stages []string }
-	v.try("deals.stages", nil, &pipeline)
-	return pipeline.Stages
 }
 
 // customFields returns the fields that a built-in kind has been given, under their paths.

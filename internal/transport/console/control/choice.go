@@ -29,14 +29,17 @@ func (c *Control) Options() (options []Option) {
 	offered, held := cmp.Or(c.Items, c.Field).Enum, c.texts()
 	for _, value := range slices.Concat(offered, held) {
 		if !slices.ContainsFunc(options, func(o Option) bool { return o.Value == value }) {
-			text := ChoiceLabel(value)
-			if c.Type == schema.Boolean {
-				text = YesNo(value == "true")
-			}
-			options = append(options, Option{Value: value, Text: cmp.Or(c.Labels[value], text), Chosen: slices.Contains(held, value)})
+			options = append(options, Option{Value: value, Text: c.optionText(value), Chosen: slices.Contains(held, value)})
 		}
 	}
 	return options
+}
+
+func (c *Control) optionText(value string) string {
+	if c.Type == schema.Boolean {
+		return cmp.Or(c.Labels[value], YesNo(value == "true"))
+	}
+	return cmp.Or(c.Labels[value], ChoiceLabel(value))
 }
 
 // AsMenu returns a boolean field that is chosen from a menu, and so can be left blank.

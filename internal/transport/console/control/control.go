@@ -130,7 +130,7 @@ func typeOf(f *schema.Field) fieldType {
 		return timeType{}
 	case f.Type == schema.Any:
 		return anyType{}
-	case f.Format == Expression:
+	case f.Format == schema.Expression:
 		return expressionType{}
 	default:
 		return textType{}
@@ -282,7 +282,7 @@ func (c *Control) Hint() string {
 	blank := Form{Values: url.Values{}, Zone: c.form.Zone, Currency: c.form.currency(), Directory: c.form.Directory}
 	usual := blank.New(c.Field)
 	if usual.Fill(c.Default); c.Enum != nil {
-		return "Default: " + cmp.Or(c.Labels[usual.Text()], ChoiceLabel(usual.Text()))
+		return "Default: " + c.optionText(usual.Text())
 	}
 	return usual.Text()
 }

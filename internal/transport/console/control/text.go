@@ -56,9 +56,6 @@ func (secretType) value(c *Control, path string) (json.RawMessage, []fault.Field
 	return schema.Marshal(c.Text()), nil
 }
 
-// Expression is the format of a field that holds a condition, such as stage == "won".
-const Expression schema.Format = "expression"
-
 // expressionType is text in the language of conditions.
 type expressionType struct{ textType }
 

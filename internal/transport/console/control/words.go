@@ -15,6 +15,7 @@ import (
 var spellings = map[string]string{
 	"id": "ID", "url": "URL", "uri": "URI", "mcp": "MCP", "mime": "type", "sha256": "SHA-256", "http": "HTTP", "pdf": "PDF",
 	"ocr": "OCR", "gif": "GIF", "dpi": "DPI", "crm": "CRM", "api": "API", "sql": "SQL", "vat": "VAT", "totp": "TOTP",
+	"iban": "IBAN", "bic": "BIC", "ubl": "UBL",
 }
 
 // Label turns a field's name into words: Postal code, or Company for company_id.
@@ -39,7 +40,7 @@ func Label(name string) string {
 }
 
 // wholeLabels are for the names that would mean something else without their ending.
-var wholeLabels = map[string]string{"external_id": "External ID", "tax_id": "Tax ID", "buyer_tax_id": "Buyer's tax ID", "publish_at": "Publish at"}
+var wholeLabels = map[string]string{"external_id": "External ID", "message_id": "Message ID", "tax_id": "Tax ID", "buyer_tax_id": "Buyer's tax ID", "publish_at": "Publish at"}
 
 // Capitalize returns a text with its first letter in upper case.
 func Capitalize(text string) string {

@@ -28,11 +28,21 @@ async function show(dialog, response) {
   return true;
 }
 
+/**
+ * Takes a closed dialog away. If its change has been made, the page behind it is out of date.
+ * @param {HTMLDialogElement} dialog
+ */
+function leave(dialog) {
+  const next = dialog.querySelector("[data-next]")?.getAttribute("href");
+  dialog.remove();
+  if (next) location.assign(next);
+}
+
 on("click", "a[data-dialog]", async (link, event) => {
   if (event.ctrlKey || event.metaKey || event.shiftKey) return;
   event.preventDefault();
   document.querySelector("dialog")?.remove();
-  const dialog = make("dialog", { onclose: () => dialog.remove() });
+  const dialog = make("dialog", { onclose: () => leave(dialog) });
   dialog.setAttribute("aria-labelledby", "dialog-title");
   document.body.append(dialog);
   const shown = await fetch(link.href, { headers }).then((response) => show(dialog, response), () => false);

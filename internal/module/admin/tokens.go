@@ -106,8 +106,8 @@ func (m module) createToken() *op.Operation {
 		t.Patterns, t.Inherited = in.Patterns, tx.Caller.Patterns
 		t.Supervision, t.InheritedSupervision = in.Supervision, tx.Caller.Oversight
 		oversight := t.InheritedSupervision
-		if !t.Supervision.IsZero() {
-			oversight = append([]op.Oversight{{HolderID: t.ID, Supervision: t.Supervision}}, oversight...)
+		if given := in.Supervision; !given.IsZero() {
+			oversight = append([]op.Oversight{{HolderID: t.ID, Supervision: given}}, oversight...)
 		}
 		if t.Scopes, err = grantable(tx.Caller, a, in.Scopes); err != nil {
 			return NewToken{}, err

@@ -68,7 +68,7 @@ func TestADefinitionIsCheckedWhenItIsSaved(t *testing.T) {
 }
 
 func TestLiteralArgumentsAreCheckedWhenSaved(t *testing.T) {
-	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
+	apptest.EachOwner(t, func(_ *testing.T, c apptest.Client) {
 		c.Do("custom_fields.create", `{"kind":"deals","name":"tier","type":"choice","choices":["gold","silver"]}`)
 		c.Do("custom_fields.create", `{"kind":"deals","name":"memo","type":"text","required":true}`)
 		const automation = `{"name":"A","on":"deal.created","steps":[{"operation":%q,"arguments":{%s}}]}`

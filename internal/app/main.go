@@ -69,7 +69,7 @@ func version() string {
 
 // hasStore reports whether the settings name a database that is there already.
 func (c *Config) hasStore() bool {
-	location := cmp.Or(c.Database, c.path("bureau.db"))
+	location := c.databaseLocation()
 	_, err := os.Stat(location)
 	return err == nil || db.New(location).Dialect() != db.SQLite
 }

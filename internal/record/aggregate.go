@@ -65,7 +65,7 @@ func aggregateAnyOp() *op.Operation {
 func (k *Kind) aggregate(ctx context.Context, r *handler.Request, in aggregateInput) (page op.Page[Total], err error) {
 	a := &aggregation{lookup: newLookup(ctx, r), kind: k}
 	p, err := a.compile(k, Selection{Criteria: in.Criteria})
-	if err := together(err, a.read(in)); err != nil {
+	if err := handler.JoinInvalid(err, a.read(in)); err != nil {
 		return page, err
 	}
 	at, skipped := op.Cursor{List: k.Op("aggregate")}, 0

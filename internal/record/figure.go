@@ -9,6 +9,7 @@ import (
 
 	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/expression"
+	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/schema"
 	"github.com/bureauhq/bureau/internal/store/db"
 )
@@ -67,7 +68,7 @@ func (a *aggregation) read(in aggregateInput) error {
 	if a.sort.name, a.sort.descending = strings.CutPrefix(in.Sort, "-"); in.Sort != "" && !slices.Contains(names, a.sort.name) {
 		failures = append(failures, fault.InvalidFields(schema.NotAllowed("sort", a.sort.name, names, "must be one of the groups or measures")))
 	}
-	return together(failures...)
+	return handler.JoinInvalid(failures...)
 }
 
 // commaSeparated parts the items that hold several paths.

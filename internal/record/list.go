@@ -3,9 +3,7 @@ package record
 import (
 	"context"
 	"encoding/json"
-	"errors"
 
-	"github.com/bureauhq/bureau/fault"
 	"github.com/bureauhq/bureau/internal/handler"
 	"github.com/bureauhq/bureau/internal/op"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -60,7 +58,7 @@ func (k *Kind) list(ctx context.Context, r *handler.Request, in listInput) (page
 	k = k.For(r)
 	p, err := k.plan(ctx, r, in.Selection)
 	shape, misshapen := k.Shape(r, in.View)
-	if err := together(err, misshapen); err != nil {
+	if err := handler.JoinInvalid(err, misshapen); err != nil {
 		return page, err
 	}
 	var after *position
@@ -83,20 +81,4 @@ func (k *Kind) list(ctx context.Context, r *handler.Request, in listInput) (page
 		return page, err
 	}
 	return page, shape.Apply(ctx, r, page.Items)
-}
-
-// together returns the field errors of several errors as one, unless one is of another kind.
-func together(failures ...error) error {
-	var problems []fault.FieldError
-	for _, err := range failures {
-		if errors.Is(err, fault.ValidationFailed) {
-			problems = append(problems, fault.From(err).FieldErrors...)
-		} else if err != nil {
-			return err
-		}
-	}
-	if problems == nil {
-		return nil
-	}
-	return fault.InvalidFields(problems...)
 }

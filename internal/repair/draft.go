@@ -282,11 +282,11 @@ func (d *draft) finish() {
 	for _, f := range d.object.Fields {
 		if f.Required && d.args[f.Name] == nil && !d.fill(f) {
 			d.unsure = true
-			if at := d.at.member(f.Name); d.problem(at) == nil {
-				d.advise(at, "It is required: give "+d.describe(f.Name, f))
-			} else {
-				d.advise(at, "Give "+d.describe(f.Name, f))
+			at, advice := d.at.member(f.Name), "Give "
+			if d.problem(at) == nil {
+				advice = "It is required: give "
 			}
+			d.advise(at, advice+d.describe(f.Name, f))
 		}
 	}
 	for _, m := range d.left {

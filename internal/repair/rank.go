@@ -236,7 +236,7 @@ func (e entry) match(terms []term) (match, bool) {
 	})
 	verb := claim(e.verb, e.verbSense(terms))
 	m := match{operation: e.operation, score: inID*(noun+verb) + e.leaning(terms), exact: noun > 0 && verb >= 0.7}
-	all, named := true, true
+	all, named, summarised := true, true, 0
 	for i, t := range terms {
 		worth := 0.0
 		if !best[i] {
@@ -244,6 +244,9 @@ func (e entry) match(terms []term) (match, bool) {
 		}
 		if m.score += worth; worth == 0 && !best[i] && e.hints(t) {
 			m.score += inField
+		}
+		if worth >= inSummary {
+			summarised++
 		}
 		all, named = all && (inName[i] || worth > 0), named && inName[i]
 		m.exact = m.exact && (inName[i] || t.after == "by")
@@ -253,7 +256,7 @@ func (e entry) match(terms []term) (match, bool) {
 	}
 	distinct := verb >= 0.7 && slices.ContainsFunc(e.verb, func(word string) bool { return !commonVerbs[word] })
 	m.sure = noun > 0 && verb > 0.35 || distinct && named && !e.operation.Destructive
-	return m, len(terms) > 0 && (noun > 0 || all || distinct && m.score > inID*verb+inDescription)
+	return m, len(terms) > 0 && (noun > 0 || all || verb > 0 && summarised > 1 || distinct && m.score > inID*verb+inDescription)
 }
 
 // verbSense returns the function that weighs a term as a word of the verb.

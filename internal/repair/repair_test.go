@@ -228,3 +228,22 @@ func BenchmarkFailedCall(b *testing.B) {
 		})
 	}
 }
+
+func TestATimeIsConvertedOnlyIntoTheFieldsOwnUnit(t *testing.T) {
+	c := apptest.Start(t).Owner()
+	c.Do("kinds.create", `{"name":"shifts","fields":[{"name":"name","type":"text"},{"name":"hours","type":"number"},{"name":"length","type":"number"}]}`)
+	for given, want := range map[string]string{`"hours":"2h"`: "2", `"hours":"90 min"`: "1.5", `"length":"2h"`: "", `"length":"3m"`: ""} {
+		if got := c.Fail(fault.ValidationFailed, "shifts.create", `{"name":"A",%s}`, given).FieldErrors[0].Suggestion; got != want {
+			t.Errorf("for %s the suggestion is %q, want %q", given, got, want)
+		}
+	}
+}
+
+func TestAnOwnKindIsFoundByItsSummary(t *testing.T) {
+	c := apptest.Start(t).Owner()
+	c.Do("kinds.create", `{"preset":"projects"}`)
+	c.Do("kinds.create", `{"preset":"time_entries"}`)
+	if found := c.Do("operations.list", `{"query":"log hours worked on a project","limit":3}`).Get("*.id"); !strings.Contains(found, "time_entries.create") {
+		t.Errorf("the search gives %s", found)
+	}
+}

@@ -248,7 +248,30 @@ var quantity = regexp.MustCompile(`^([^\d\s.,-]{0,3})\s?(-?\d{1,3}(?:,\d{3})+|-?
 // units gives what one of each is in the unit that fields have.
 var units = map[string]float64{
 	"": 1, "%": 1, "px": 1, "pt": 1, "dpi": 1, "deg": 1, "degree": 1, "°": 1, "fps": 1, "hz": 1, "khz": 1000, "kbps": 1, "lufs": 1, "p": 1,
-	"s": 1, "sec": 1, "second": 1, "ms": 0.001, "m": 60, "min": 60, "minute": 60, "h": 3600, "hour": 3600, "d": 86400, "day": 86400,
+}
+
+// timeUnits gives the seconds in one of each.
+var timeUnits = map[string]float64{
+	"s": 1, "sec": 1, "second": 1, "ms": 0.001, "m": 60, "min": 60, "minute": 60, "h": 3600, "hr": 3600, "hour": 3600, "d": 86400, "day": 86400,
+}
+
+// scaleOf returns what one of a unit is in a field's own, if that is known. A time
+// is converted only for a field that says what it counts.
+func scaleOf(unit string, f *schema.Field) (scale float64, known bool) {
+	seconds, isTime := timeUnits[unit]
+	if !isTime {
+		scale, known = units[unit]
+		return scale, known
+	}
+	if f.Format == schema.Seconds {
+		return seconds, true
+	}
+	for _, word := range slices.Concat(stems(f.Name), stems(f.Doc)) {
+		if own := timeUnits[word]; own > 0 && (len(word) > len("min") || word == "ms") {
+			return seconds / own, true
+		}
+	}
+	return 0, false
 }
 
 // number returns a number in the field's unit and range, or nil.
@@ -265,7 +288,7 @@ func (d *draft) number(m member, f *schema.Field, text string) json.RawMessage {
 	if size, err := humanize.ParseBytes(text + keyUnit); f.Format == schema.Bytes && err == nil {
 		return schema.Marshal(size)
 	}
-	if value, ok := checked(f, json.RawMessage(m.value.Raw)); ok && units[keyUnit] <= 1 && keyUnit != "ms" {
+	if value, ok := checked(f, json.RawMessage(m.value.Raw)); ok && units[keyUnit] <= 1 && timeUnits[keyUnit] == 0 {
 		return value
 	}
 	if parts == nil || parts[1] != "" {
@@ -273,8 +296,8 @@ func (d *draft) number(m member, f *schema.Field, text string) json.RawMessage {
 	}
 	n, err := strconv.ParseFloat(strings.ReplaceAll(parts[2], ",", "")+parts[3], 64)
 	unit := cmp.Or(nouns.Singular(strings.ToLower(parts[4])), keyUnit)
-	scale, known := units[unit]
-	if unit == "k" || !known && unit == keyUnit {
+	scale, known := scaleOf(unit, f)
+	if unit == "k" || !known && unit == keyUnit && timeUnits[unit] == 0 {
 		scale, known = 1, true
 	}
 	if err != nil || !known {

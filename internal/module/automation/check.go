@@ -32,7 +32,7 @@ func (c compiler) check(steps []Step) error {
 			found = append(found, invalidAt(fmt.Sprintf("steps[%d].", i), checkEach(step.Each)))
 		}
 	}
-	return joinInvalid(found...)
+	return handler.JoinInvalid(found...)
 }
 
 // checkLiterals has the record engine check the arguments that hold no expression. A
@@ -51,7 +51,7 @@ func checkLiterals(ctx context.Context, tx *handler.Tx, steps []Step) error {
 		problems, err := literal.Check(ctx, tx, o, literals)
 		found = append(found, err, invalidAt(argumentsPath(i), problems))
 	}
-	return joinInvalid(found...)
+	return handler.JoinInvalid(found...)
 }
 
 func argumentsPath(step int) string { return fmt.Sprintf("steps[%d].arguments.", step) }

@@ -154,7 +154,7 @@ func (a *stored) check(ctx context.Context, tx *handler.Tx) error {
 	}
 	c := newCompiler(ctx, &r, a.On)
 	_, err := condition(c.env(), "if", a.If)
-	err = joinInvalid(append(found, permitEvent(&r, a.On), err, c.check(a.Steps), checkLiterals(ctx, tx, a.Steps))...)
+	err = handler.JoinInvalid(append(found, permitEvent(&r, a.On), err, c.check(a.Steps), checkLiterals(ctx, tx, a.Steps))...)
 	a.MakerID, a.permits = caller.AccountID, append([]string{}, r.Permits...)
 	return err
 }

@@ -110,7 +110,7 @@ func (c compiler) step(steps []Step, index int) (s compiled, err error) {
 	}
 	s.condition, conditionErr = condition(c.env(names...), path+"if", step.If)
 	s.arguments, argumentsErr = c.env(names...).Template(path+"arguments", step.Arguments.JSON())
-	return s, joinInvalid(listErr, conditionErr, argumentsErr)
+	return s, handler.JoinInvalid(listErr, conditionErr, argumentsErr)
 }
 
 // findOperation returns the one with an id or an MCP name, or nil.
@@ -136,22 +136,6 @@ func (c compiler) operation(path, id string) (*op.Operation, error) {
 		return nil, fault.InvalidFields(fault.Field(path, "names %s, which cannot be a step", o.ID))
 	}
 	return o, c.r.Permit(o.ID)
-}
-
-// joinInvalid joins validation errors into one. Any other error comes first, alone.
-func joinInvalid(errs ...error) error {
-	var problems []fault.FieldError
-	for _, err := range errs {
-		if errors.Is(err, fault.ValidationFailed) {
-			problems = append(problems, fault.From(err).FieldErrors...)
-		} else if err != nil {
-			return err
-		}
-	}
-	if problems == nil {
-		return nil
-	}
-	return fault.InvalidFields(problems...)
 }
 
 // items returns those that a step is repeated for.

@@ -126,8 +126,11 @@ func keepIssued(_ context.Context, e record.Edit[Invoice]) error {
 	if e.After != nil && !slices.ContainsFunc(e.Changed(), func(path string) bool { return !slices.Contains(balance, path) }) {
 		return nil
 	}
-	return fault.Exists(e.ID, "Invoice %s has been issued, so it stays as it is, with its customer's name and address.", e.Before.Number).
-		WithRemediation("Cancel it with invoices.void, or correct it with invoices.credit, and issue another.")
+	refusal := fault.Exists(e.ID, "Invoice %s has been issued, so it stays as it is, with its customer's name and address.", e.Before.Number)
+	if e.Before.PaidCents != 0 { // and so cannot be voided
+		return refusal.WithRemediation("Correct it with invoices.credit, and issue another.")
+	}
+	return refusal.WithRemediation("Cancel it with invoices.void, or correct it with invoices.credit, and issue another.")
 }
 
 // A lockedInvoice is an invoice that a transaction has locked.

@@ -91,7 +91,8 @@ func (x Index) Matching(dialect db.Dialect, q Query) (from string, arg any) {
 			CROSS JOIN ` + table + ` NOT INDEXED ON seq = hit`, q.written(`"`, `*`, ` AND `, ` OR `)
 	}
 	// The || hides the primary key from the planner, which would prefer it to the index of terms.
-	return x.withIDs(dialect, `SELECT id FROM `+table+`_search WHERE terms @@ ?::text::tsquery AND workspace_id || '' = :workspace`),
+	// The subquery hides the terms, of which a phone number has so many that it would read the whole table.
+	return x.withIDs(dialect, `SELECT id FROM `+table+`_search WHERE terms @@ (SELECT ?::text::tsquery) AND workspace_id || '' = :workspace`),
 		q.written(`'`, `:*`, ` & `, ` | `)
 }
 

@@ -1,6 +1,7 @@
 package search_test
 
 import (
+	"errors"
 	"strconv"
 	"strings"
 	"testing"
@@ -115,4 +116,19 @@ func FuzzQuery(f *testing.F) {
 			t.Errorf("%q found itself: %v, want %v", text, found, hasWord)
 		}
 	})
+}
+
+// A phone number is looked for in hundreds of spellings, which must not turn PostgreSQL from its index.
+func TestAPhoneNumberIsFoundThroughTheIndex(t *testing.T) {
+	d, ctx := dbtest.Open(t, dbtest.Migrated(t, db.PostgreSQL)), t.Context()
+	err := d.Write(ctx, workspace, func(tx *db.Tx) error {
+		return errors.Join(tx.Exec(ctx, `INSERT INTO texts_search (workspace_id, id, terms)
+			SELECT :workspace, n::text, array_to_tsvector(ARRAY[(2025550000 + n)::text]) FROM generate_series(1, 20000) AS n`),
+			tx.Global().Exec(ctx, `ANALYZE texts_search`))
+	})
+	from, arg := search.Texts.Matching(db.PostgreSQL, search.Parse("202 555 0199"))
+	steps, failure := db.All(ctx, d.Read(workspace), db.Column[string], `EXPLAIN SELECT id FROM `+from, arg)
+	if plan := strings.Join(steps, "\n"); err != nil || failure != nil || !strings.Contains(plan, "texts_terms") {
+		t.Errorf("%v, %v: %.2000s", err, failure, plan)
+	}
 }

@@ -10,6 +10,8 @@ from bureau import AsyncClient, Client, verify_webhook
 def blocking(bureau: Client) -> None:
     project = bureau.call(op.projects_create, {"name": "Relaunch", "state": "active"})
     assert_type(project["budget_cents"], int | None)
+    if company := project.get("company"):
+        assert_type(company["name"], str)
     for item in bureau.items(op.projects_list, {}):
         assert_type(item["name"], str)
     assert_type(verify_webhook("", Message(), b"")["data"]["id"], str)

@@ -7,6 +7,7 @@ import type { Operations } from "./operations.js";
 const bureau = new Client<Operations>({ server: "" });
 const project = await bureau.call("projects.create", { name: "Relaunch", state: "active" });
 export const budget: number | null = project.budget_cents;
+export const client: string | undefined = project.company?.name;
 export const created: number | undefined = (await bureau.run("projects.import", { input: "" })).result.info?.created;
 for await (const item of bureau.items("projects.list", {})) item.name.trim();
 for await (const chunk of bureau.stream("projects.export", {})) chunk.subarray(1);

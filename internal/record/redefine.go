@@ -17,6 +17,8 @@ import (
 // current when it commits. The function hold_definitions has this name too.
 const definitionsLock = "definitions"
 
+const isAtVersion = `SELECT 1 FROM workspaces WHERE id = :workspace AND schema_version = ?`
+
 // lockDefinitions shares that lock, and makes sure that e is still current.
 func (e *Engine) lockDefinitions(ctx context.Context, tx *handler.Tx) error {
 	if tx.Model != nil {
@@ -26,7 +28,7 @@ func (e *Engine) lockDefinitions(ctx context.Context, tx *handler.Tx) error {
 		return nil
 	}
 	tx.Model = e
-	query := tx.DB.Dialect().Pick(`SELECT 1 FROM workspaces WHERE id = :workspace AND schema_version = ?`, `SELECT 1 WHERE hold_definitions(:workspace) = ?`)
+	query := tx.DB.Dialect().Pick(isAtVersion, `SELECT 1 WHERE hold_definitions(:workspace) = ?`)
 	return tx.DB.Require(ctx, handler.StaleCatalog, query, e.version)
 }
 
@@ -51,8 +53,9 @@ func Redefine(ctx context.Context, tx *handler.Tx) (*Definer, error) {
 		return nil, err
 	}
 	d := &Definer{Engine: Within(tx), tx: tx}
-	if err := d.lockDefinitions(ctx, tx); err == nil {
-		return d, nil
+	if current, err := tx.DB.Exists(ctx, isAtVersion, d.version); current || err != nil {
+		tx.Model = d.Engine
+		return d, err
 	}
 	// Its caller has decided nothing yet, and starting again could lose the race again.
 	return d, d.reread(ctx)

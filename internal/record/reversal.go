@@ -12,7 +12,7 @@ import (
 )
 
 // A reversal takes the steps of an undo in one transaction or, without one, only
-// foresees them.
+// previews them.
 type reversal struct {
 	undo
 	request  *handler.Request
@@ -105,7 +105,7 @@ func (r *reversal) reverseRecord(ctx context.Context, k *Kind, e event, now *Rec
 	}
 	_, event := transition(now, next)
 	if r.tx == nil {
-		r.foresee(e, event, now, next)
+		r.preview(e, event, now, next)
 	} else if next, err = k.writer(r.tx).revert(ctx, now, next); err != nil {
 		return now, r.refused(e, err)
 	}
@@ -113,7 +113,7 @@ func (r *reversal) reverseRecord(ctx context.Context, k *Kind, e event, now *Rec
 	return next, nil
 }
 
-func (r *reversal) foresee(e event, event string, now, next *Record) {
+func (r *reversal) preview(e event, event string, now, next *Record) {
 	if r.previewed[now.ID()] = next; e.Before == nil { // no event is older than its making
 		delete(r.previewed, now.ID())
 	}

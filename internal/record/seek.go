@@ -12,7 +12,7 @@ import (
 
 // This file is how a list finds its page without reading the rest. No query can seek
 // the whole of an order that has empty values last, or choices in their own order. So
-// a page is read in ranges, each of which is one range of one index.
+// a page is read in parts, each of which is one range of one index.
 
 // A keyRange is part of a list: more conditions, and the ORDER BY clause.
 type keyRange struct{ where, order condition }

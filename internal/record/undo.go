@@ -72,6 +72,7 @@ type undo struct {
 
 // progress is an undo's checkpoint.
 type progress struct {
+	// Target must come first, since it is how a query knows an undo.
 	Target string `json:"target"`
 	// The events that are left have ids between First and Last. Seen is how many
 	// have been dealt with.

@@ -146,7 +146,7 @@ func permitAccount(ctx context.Context, r *handler.Request, name string) (string
 		return "", err
 	}
 	jobs, err := db.All(ctx, r.DB, db.Column[string], `SELECT id FROM jobs WHERE workspace_id = :workspace AND account_id = ?
-		AND finished_at IS NULL AND checkpoint IS NOT NULL AND `+r.DB.Dialect().Member("checkpoint", "target")+` IS NULL`, account) // which only an undo has
+		AND finished_at IS NULL AND checkpoint IS NOT NULL AND checkpoint NOT LIKE '{"target":%'`, account) // which is an undo's; PostgreSQL cannot parse every import's
 	if len(jobs) > 0 {
 		return "", fault.Exists(jobs[0], "A job of that account is still changing records.").
 			WithRemediation("Wait for the job that existing_id names or cancel it, then undo again.")

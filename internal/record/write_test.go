@@ -184,3 +184,17 @@ func TestAnItemIsRemovedByTheNameThatAddedIt(t *testing.T) {
 		c.Do("shifts.update", `{"id":%q,"remove":{%s}}`, made.ID(), lists).Want("watcher_ids", "[]", "starts", "[]")
 	})
 }
+
+func TestChangesOfDefinitionsTakeTurns(t *testing.T) {
+	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
+		var definers sync.WaitGroup
+		for i := range 16 {
+			definers.Go(func() {
+				if err := c.Try("custom_fields.create", `{"kind":"contacts","name":"f%d","type":"text"}`, i).Err; err != nil {
+					t.Error(err)
+				}
+			})
+		}
+		definers.Wait()
+	})
+}

@@ -21,7 +21,7 @@ const postgresTerms = `array_to_tsvector(string_to_array(?, ' '))`
 
 // newTerms takes the terms of new rows. SQLite writes a segment of its index at every
 // savepoint, so it matters that these wait until a whole group of transactions commits.
-var newTerms = &db.Buffer[entry]{Tables: []string{"_search"}, Store: storeTerms}
+var newTerms = &db.Buffer[entry]{Tables: []string{"_search"}, Last: true, Store: storeTerms}
 
 type entry struct {
 	index     Index
@@ -40,8 +40,9 @@ func storeTerms(ctx context.Context, tx *db.Tx, entries []entry) error {
 			rows[e.index] = append(rows[e.index], []any{e.id, e.terms})
 			continue
 		}
-		// One at a time, since a statement of several rows makes a savepoint.
-		if err := tx.Exec(ctx, `INSERT INTO `+string(e.index)+`_search (rowid, terms) VALUES (`+e.index.seq()+`, ?)`, e.id, e.terms); err != nil {
+		// One at a time, since a statement of several rows makes a savepoint. For a missing
+		// row FTS5 would choose a number of its own, but it refuses a text.
+		if err := tx.Exec(ctx, `INSERT INTO `+string(e.index)+`_search (rowid, terms) VALUES (coalesce(`+e.index.seq()+`, 'missing'), ?)`, e.id, e.terms); err != nil {
 			return err
 		}
 	}

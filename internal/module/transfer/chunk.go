@@ -91,8 +91,6 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 		if stored, err = c.byID(ctx, d, digest); err != nil || len(d.problems) > 0 {
 			return "", err
 		}
-	} else if id != "" { // another program's
-		d.unused = append(d.unused, d.origins[idField]...)
 	}
 	if stored == nil && (c.kind.AppendOnly || d.assumesCurrency) { // the row means what its record makes of it
 		if stored, err = c.byKey(ctx, d); err != nil {
@@ -103,6 +101,9 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 	}
 	if stored != nil {
 		return c.revise(ctx, d, stored)
+	}
+	if digest == "" && d.text(idField) != "" { // another program's
+		d.unused = append(d.unused, d.origins[idField]...)
 	}
 	if digest == "" && !slices.ContainsFunc(c.keys, func(path string) bool { return d.values[path] != nil }) {
 		digest = digestOf(c.kind, "row", string(d.args().JSON()))

@@ -3,6 +3,8 @@ package transfer_test
 import (
 	"fmt"
 	"strings"
+	"sync"
+	"sync/atomic"
 	"testing"
 )
 
@@ -73,4 +75,45 @@ func TestOneAssociatedID(t *testing.T) {
 	o.Do("companies.create", `{"name":"Acme","external_id":"101"}`)
 	o.load("contacts", "a.csv", "Name,Associated Company ID\nAna,101\n", nil)
 	expect(t, o.show("contacts", "name company_id"), []string{"Ana|Acme"})
+}
+
+// An import's rows and their terms wait in two buffers, beside those of other writers.
+func TestImportedRowsAreFoundByTheirOwnWords(t *testing.T) {
+	eachOffice(t, func(t *testing.T, o *office) {
+		var stopping atomic.Bool
+		var writers sync.WaitGroup
+		for _, w := range []*office{o, o.another()} {
+			writers.Go(func() {
+				for !stopping.Load() {
+					if err := w.Try("contacts.create", `{"name":"Bystander"}`).Err; err != nil {
+						t.Error(err)
+						return
+					}
+				}
+			})
+		}
+		var names []string
+		for i := range 8 {
+			file := "name,company\n"
+			for n := range 3 + 130*(i/7) {
+				names = append(names, fmt.Sprintf("i%dx%dz", i, n))
+				file += fmt.Sprintf("%s,Firm %d\n", names[len(names)-1], i*n/9)
+			}
+			o.load("contacts", "a.csv", file, nil)
+		}
+		stopping.Store(true)
+		writers.Wait()
+		for _, name := range names {
+			o.Do("contacts.list", `{"query":%q}`, name).Want("*.name", name)
+		}
+	})
+}
+
+func TestAChunkThatIsRunAgainReportsTheSameProblems(t *testing.T) {
+	eachOffice(t, func(t *testing.T, o *office) {
+		o.Do("contacts.create", `{"name":"Known","email":"k@example.com"}`)
+		report := o.load("contacts", "a.csv", "name,email,assignee_id\nA,a@example.com,\nBad,b@example.com,nobody\nGood,b@example.com,\nK,k@example.com,\n", nil)
+		expect(t, problems(report), []string{"3|assignee_id|nobody"})
+		expect(t, counts(report), [4]int{2, 1, 0, 1})
+	})
 }

@@ -28,6 +28,9 @@ func (im *importer) note(d *draft, n int) (unseen []uint64, isRepeat bool) {
 		hash := maphash.String(im.seed, path+":"+text)
 		this := firstRow{row: int32(n), line: int32(d.row.Line), values: im.hashBeside(d, path)}
 		first := cmp.Or(im.seen[hash], this)
+		if first.row > this.row { // an attempt that was undone came further
+			first = this
+		}
 		if im.seen[hash] = first; first.row == this.row {
 			unseen = append(unseen, hash)
 			continue

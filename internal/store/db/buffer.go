@@ -11,13 +11,15 @@ import (
 
 // A Buffer gathers the rows that transactions add to some tables, and stores many with
 // one statement. They are stored before the commit, and before any statement that has one
-// of Tables in its text, so a transaction always sees them.
+// of Tables in its text, so a transaction always sees them. A foreign key to them does not count.
 //
 // On SQLite the transactions of a group share their buffers, whose rows then cost no
 // savepoint. If a row is refused the whole group fails, so a transaction that adds
 // one which could be refused must call [Tx.Flush].
 type Buffer[Row any] struct {
 	Tables []string
+	// Last is for a Store that reads the rows of other buffers, which it otherwise may not see.
+	Last bool
 	// Store is given the rows of one workspace, in the order in which they were added.
 	Store func(ctx context.Context, tx *Tx, rows []Row) error
 }
@@ -41,12 +43,15 @@ func (b *Buffer[Row]) Add(ctx context.Context, tx *Tx, row Row) error {
 // buffer is a [Buffer] of any type of row.
 type buffer interface {
 	isNamedIn(query string) bool
+	isLast() bool
 	store(ctx context.Context, tx *Tx, rows []any) error
 }
 
 func (b *Buffer[Row]) isNamedIn(query string) bool {
 	return slices.ContainsFunc(b.Tables, func(table string) bool { return strings.Contains(query, table) })
 }
+
+func (b *Buffer[Row]) isLast() bool { return b.Last }
 
 func (b *Buffer[Row]) store(ctx context.Context, tx *Tx, rows []any) error {
 	typed := make([]Row, len(rows))
@@ -101,11 +106,6 @@ func (t *transaction) flushAhead(ctx context.Context) error {
 	rows, done := t.buffered.take(), make(chan error, 1)
 	t.flushing = done
 	go func() {
-		defer func() {
-			if value := recover(); value != nil {
-				done <- fault.Recovered(value)
-			}
-		}()
 		err := ahead.store(ctx, rows)
 		if err == nil && ahead.pipeline != nil {
 			err = ahead.limit.run(ctx, ahead.pipeline.sendAll)
@@ -123,23 +123,30 @@ func (t *transaction) awaitFlush() error {
 	return t.doomed
 }
 
-func (t *transaction) store(ctx context.Context, waiting []bufferedRow) error {
+// store outlasts its caller's context and a panic, since some rows may be other callers'.
+func (t *transaction) store(ctx context.Context, waiting []bufferedRow) (err error) {
+	defer func() {
+		if value := recover(); value != nil {
+			err = fault.Recovered(value)
+		}
+	}()
 	type destination struct {
 		buffer    buffer
 		workspace string
 	}
-	var order []destination
+	var first, last []destination
 	rows := map[destination][]any{}
 	for _, r := range waiting {
 		to := destination{r.buffer, r.workspace}
-		if rows[to] == nil {
-			order = append(order, to)
+		if rows[to] == nil && to.buffer.isLast() {
+			last = append(last, to)
+		} else if rows[to] == nil {
+			first = append(first, to)
 		}
 		rows[to] = append(rows[to], r.row)
 	}
-	ctx = context.WithoutCancel(ctx) // some rows may be other callers'
-	for _, to := range order {
-		if err := to.buffer.store(ctx, t.in(to.workspace), rows[to]); err != nil {
+	for _, to := range append(first, last...) {
+		if err := to.buffer.store(context.WithoutCancel(ctx), t.in(to.workspace), rows[to]); err != nil {
 			return err
 		}
 	}

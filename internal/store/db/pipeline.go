@@ -16,8 +16,9 @@ import (
 type pipeline struct {
 	conn    *sql.Conn
 	waiting pgx.Batch
-	// unchecked has the requirements among those that wait, and unmet the error of one that was not met.
-	unchecked []requirement
+	// unchecked is set while a requirement waits, and unmet is the error of one that was not met.
+	required  []requirement
+	unchecked bool
 	unmet     error
 	// open is set from the sending of BEGIN until the transaction is known to have ended.
 	open bool
@@ -51,7 +52,7 @@ func (p *pipeline) queue(query string, args []any) error {
 }
 
 func (p *pipeline) require(r requirement) {
-	p.unchecked = append(p.unchecked, r)
+	p.required, p.unchecked = append(p.required, r), true
 	p.waiting.Queue(r.query, r.args...).Exec(func(tag pgconn.CommandTag) error {
 		if tag.RowsAffected() == 0 {
 			p.unmet = r.failure()
@@ -62,7 +63,7 @@ func (p *pipeline) require(r requirement) {
 
 // check sends the statements that wait if any is a requirement, and returns the error of one that is not met.
 func (p *pipeline) check(ctx context.Context) error {
-	if len(p.unchecked) == 0 {
+	if !p.unchecked {
 		return p.unmet
 	}
 	return p.sendAll(ctx)
@@ -74,10 +75,10 @@ func (p *pipeline) sendAll(ctx context.Context) error {
 }
 
 // rollbackTo drops the statements that wait, all of which came after the savepoint, and
-// undoes the rest. The requirements still stand.
+// undoes the rest. The requirements are made again, for the sake of any locks that they took.
 func (p *pipeline) rollbackTo(ctx context.Context, savepoint string) error {
-	kept := p.unchecked
-	p.waiting = pgx.Batch{}
+	kept := p.required
+	p.waiting, p.required = pgx.Batch{}, nil
 	_, err := p.ExecContext(ctx, "ROLLBACK TO "+savepoint) // alone, since nothing can be prepared after a failure
 	for _, r := range kept {
 		p.require(r)
@@ -91,7 +92,7 @@ func (p *pipeline) send(ctx context.Context) (last pgconn.CommandTag, err error)
 	if batch.Len() == 0 || p.unmet != nil {
 		return last, p.unmet
 	}
-	p.waiting, p.unchecked, p.open = pgx.Batch{}, nil, true
+	p.waiting, p.unchecked, p.open = pgx.Batch{}, false, true
 	if final := batch.QueuedQueries[batch.Len()-1]; final.Fn == nil {
 		final.Exec(func(tag pgconn.CommandTag) error {
 			last = tag

@@ -60,8 +60,8 @@ func (tx *Tx) Exists(ctx context.Context, query string, args ...any) (bool, erro
 	return found, err
 }
 
-// Require makes the transaction fail with an error unless a query finds a row. On PostgreSQL
-// the query shares a round trip with the next statement, which then reports that error.
+// Require makes the transaction fail with an error unless a query finds a row; nothing can
+// recover from that. On PostgreSQL the query shares a round trip with the next statement, which then reports that error.
 func (tx *Tx) Require(ctx context.Context, failure func() error, query string, args ...any) error {
 	if tx.t.pipeline != nil {
 		s, args := tx.bind(query, args)

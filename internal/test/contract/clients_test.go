@@ -50,11 +50,6 @@ func (x *trial) sendByClient() {
 		x.checkMembers(e, commonFields)
 		x.equal("the error", e.Get("[code,retryable,request_id]").Raw, `["unavailable",true,""]`)
 		x.matches("remediation", e.Get("remediation").Str, `^[A-Z].+\.$`)
-	case x.way != viaGo && e.Get("detail").Exists():
-		// The others raise the envelope's error, with a tool error's fields copied out of its detail.
-		x.checkMembers(e, commonFields, x.promise().fields, x.also, more, "detail")
-		x.checkCommon(e)
-		x.checkValues(e.Get("detail"), e)
 	default:
 		x.checkFlat(e, more)
 	}

@@ -121,7 +121,8 @@ func (v *visit) automationPage(p *page, body *itemPage) {
 	}
 	body.Cards = append(cards, body.Cards...)
 	if maker := body.item.text("maker_id"); edits && maker != v.who.AccountID {
-		p.Lead = "It runs with the rights of " + v.Describe(maker).Text + ". If you edit it or switch it on, it has yours from then on."
+		p.Lead = "It runs with the rights of " + v.Describe(maker).Text + ". If you edit it or switch it on, it has yours from then on. " +
+			"Once it has run, only they or an admin may do that."
 	}
 	if edits {
 		toggle := v.button(map[bool]string{true: "Switch off", false: "Switch on"}[isOn], "automations.update", "id", id, onlyParam, "enabled")

@@ -45,6 +45,8 @@ type Spec struct {
 	Errors []fault.Code
 	// Destructive marks a write that removes or overwrites data.
 	Destructive bool
+	// Outward marks a write that can reach outside Bureau, although its module is not about that.
+	Outward bool
 	// Everyday puts the operation in the short list that MCP clients see first.
 	Everyday bool
 	// Body means that the function reads [Request.Body].

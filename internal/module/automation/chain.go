@@ -36,7 +36,7 @@ func (m *Module) chainOp() *op.Operation {
 		Input schema.Args `json:"input" is:"max=1000" doc:"What its expressions read as input."`
 	}
 	return handler.Job(op.Spec{
-		ID: chainID, Route: "POST /v1/chain", Destructive: true,
+		ID: chainID, Outward: true, Route: "POST /v1/chain", Destructive: true,
 		Summary: "Run several operations and tools in order, each with what the earlier ones made.",
 		Description: "The result's files are the last step's. Each step is a call of your own, so it is checked, approved and undone by itself, " +
 			"and a step that fails leaves those before it done. A dry run only checks the steps.",

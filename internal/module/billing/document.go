@@ -115,7 +115,7 @@ func sendOp(files *file.Store) *op.Operation {
 		FileIDs []string `json:"file_ids" doc:"What was attached, which the invoice now has too."`
 	}
 	return handler.Staged(op.Spec{
-		ID: "invoices.send", Route: "POST /v1/invoices/{id}/send", Status: http.StatusAccepted, Scope: op.Billing.Write(), Shows: "invoices.get",
+		ID: "invoices.send", Outward: true, Route: "POST /v1/invoices/{id}/send", Status: http.StatusAccepted, Scope: op.Billing.Write(), Shows: "invoices.get",
 		Summary: "Mail an issued invoice to its customer, as a PDF.", Example: `{"id":"inv_01jf3m8x5e9v7q2r4t6y8b0c1d","to":["ana@example.com"]}`,
 		Errors: []fault.Code{fault.ResourceNotFound, fault.Conflict, fault.MissingDependency},
 	}, func(ctx context.Context, r *handler.Request, in sendInput) (invoiceMail, error) {

@@ -79,7 +79,7 @@ func replyOp(tickets *record.Kind) *op.Operation {
 		Attachments []string `json:"attachments" is:"max=50,itemmax=100,ref=files" doc:"Stored files to mail with it."`
 	}
 	spec := postSpec(tickets, "reply", "Add a public reply, meant for the customer, to a ticket.")
-	spec.Everyday, spec.Errors = true, append(spec.Errors, fault.Conflict, fault.MissingDependency)
+	spec.Everyday, spec.Outward, spec.Errors = true, true, append(spec.Errors, fault.Conflict, fault.MissingDependency)
 	return handler.Mutation(spec, func(ctx context.Context, tx *handler.Tx, in input) (Message, error) {
 		w, m := tickets.In(tx).Implicit(), in.message(tx, "reply")
 		if in.Attachments != nil && !in.Send {

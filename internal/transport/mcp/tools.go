@@ -28,11 +28,8 @@ const (
 
 var signingOperations = []string{"files.upload_url", "files.download_url"}
 
-// The writes that can reach outside Bureau: by a request, by mail, or by steps that may do either.
-var (
-	outwardModules    = []op.Module{op.Webhooks, op.Mail, op.Automations}
-	outwardOperations = []string{"invoices.send", "tickets.reply", "chain.run"}
-)
+// outwardModules are those whose writes can reach outside Bureau: by a request, by mail, or by steps that may do either.
+var outwardModules = []op.Module{op.Webhooks, op.Mail, op.Automations}
 
 // allToolsets is the toolset that holds every operation.
 const allToolsets = "all"
@@ -90,7 +87,7 @@ func (s *server) describe(o *op.Operation) tool {
 	hints := sdk.ToolAnnotations{
 		ReadOnlyHint:   readOnly,
 		IdempotentHint: readOnly,
-		OpenWorldHint:  new(!readOnly && (slices.Contains(outwardModules, o.Module) || slices.Contains(outwardOperations, o.ID))),
+		OpenWorldHint:  new(!readOnly && (slices.Contains(outwardModules, o.Module) || o.Outward)),
 	}
 	if !readOnly {
 		hints.DestructiveHint = &destructive

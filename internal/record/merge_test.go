@@ -83,7 +83,7 @@ func TestMerge(t *testing.T) {
 }
 
 func TestAMergeKeepsEachAmountInItsCurrency(t *testing.T) {
-	apptest.EachOwner(t, func(t *testing.T, c apptest.Client) {
+	apptest.EachOwner(t, func(_ *testing.T, c apptest.Client) {
 		for _, name := range []string{"budget_cents", "spend_cents"} {
 			c.Do("custom_fields.create", `{"kind":"companies","name":%q,"type":"money"}`, name)
 		}

@@ -1,6 +1,7 @@
 package transfer_test
 
 import (
+	"bytes"
 	"fmt"
 	"strings"
 	"sync"
@@ -94,12 +95,12 @@ func TestImportedRowsAreFoundByTheirOwnWords(t *testing.T) {
 		}
 		var names []string
 		for i := range 8 {
-			file := "name,company\n"
+			file := bytes.NewBufferString("name,company\n")
 			for n := range 3 + 130*(i/7) {
 				names = append(names, fmt.Sprintf("i%dx%dz", i, n))
-				file += fmt.Sprintf("%s,Firm %d\n", names[len(names)-1], i*n/9)
+				fmt.Fprintf(file, "%s,Firm %d\n", names[len(names)-1], i*n/9)
 			}
-			o.load("contacts", "a.csv", file, nil)
+			o.load("contacts", "a.csv", file.String(), nil)
 		}
 		stopping.Store(true)
 		writers.Wait()

@@ -118,6 +118,7 @@ func TestAnUnmetRequirementFailsItsTransactionWhateverThatDoes(t *testing.T) {
 			_ = tx.Global().Require(ctx, func() error { return unmet }, `SELECT 1 WHERE 1 = ?`, met)
 		}
 		insert := func(tx *db.Tx) { _ = tx.Exec(ctx, `INSERT INTO numbers (workspace_id, n) VALUES (:workspace, 1)`) }
+		//nolint:unparam // most take no notice of the failure
 		for name, fn := range map[string]func(*db.Tx) error{
 			"goes on":   func(tx *db.Tx) error { require(tx, 0); insert(tx); return nil },
 			"ends":      func(tx *db.Tx) error { insert(tx); require(tx, 0); return nil },

@@ -45,14 +45,13 @@ func (x *trial) sendByClient() {
 	}
 	defer x.beside(nil)()
 	e, more := gjson.ParseBytes(send(call)), x.jobField()
-	switch {
-	case x.cause == "no server": // so there is no request to name
-		x.checkMembers(e, commonFields)
-		x.equal("the error", e.Get("[code,retryable,request_id]").Raw, `["unavailable",true,""]`)
-		x.matches("remediation", e.Get("remediation").Str, `^[A-Z].+\.$`)
-	default:
+	if x.cause != "no server" {
 		x.checkFlat(e, more)
+		return
 	}
+	x.checkMembers(e, commonFields) // there is no request to name
+	x.equal("the error", e.Get("[code,retryable,request_id]").Raw, `["unavailable",true,""]`)
+	x.matches("remediation", e.Get("remediation").Str, `^[A-Z].+\.$`)
 }
 
 func (x *trial) sendByGo(call clientCall) []byte {

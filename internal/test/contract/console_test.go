@@ -22,13 +22,13 @@ var shownFailure = regexp.MustCompile(`(?s)<div class="failure" role="alert">\s*
 // sendForm makes the trial's call as a browser would, and checks the page that follows.
 func (x *trial) sendForm() {
 	defer x.beside(nil)()
-	reply, page := x.browse(x.formRequest())
+	reply, page := x.browse(x.formRequest()) //nolint:bodyclose // browse has
 	if address := reply.Request.URL; x.job && strings.HasPrefix(address.Path, "/console/jobs/") {
 		// The form has not waited for the job, whose own page reloads until it has ended.
 		x.eventually("the job's page shows an error", func() bool {
 			request, err := http.NewRequestWithContext(x.Context(), http.MethodGet, address.String(), nil)
 			must(x.T, err)
-			_, page = x.browse(request)
+			_, page = x.browse(request) //nolint:bodyclose // likewise
 			return shownFailure.MatchString(page)
 		})
 		x.followed = true

@@ -5,7 +5,6 @@ import (
 	"context"
 	"errors"
 	"maps"
-	"slices"
 	"strings"
 
 	"github.com/bureauhq/bureau/fault"
@@ -34,11 +33,15 @@ type chunk struct {
 }
 
 func (c *chunk) addAll(ctx context.Context, rows []tabular.Row) error {
-	if err := c.relyOnReferences(ctx, rows); err != nil {
+	drafts := make([]*draft, len(rows))
+	for i, row := range rows {
+		drafts[i] = c.read(row, "")
+	}
+	if err := c.prefetch(ctx, drafts); err != nil {
 		return err
 	}
-	for _, row := range rows {
-		if err := c.add(ctx, row); err != nil {
+	for _, d := range drafts {
+		if err := c.add(ctx, d); err != nil {
 			return err
 		}
 	}
@@ -46,8 +49,8 @@ func (c *chunk) addAll(ctx context.Context, rows []tabular.Row) error {
 }
 
 // add stores a row, or counts it as failed. An error ends the import.
-func (c *chunk) add(ctx context.Context, row tabular.Row) error {
-	d, outcome := c.read(row, ""), record.Unchanged
+func (c *chunk) add(ctx context.Context, d *draft) error {
+	outcome := record.Unchanged
 	if c.dryRun && len(d.problems) == 0 && len(c.reached.Preview) < previewRows {
 		c.reached.Preview = append(c.reached.Preview, d.args().JSON())
 	}
@@ -83,11 +86,10 @@ func (c *chunk) add(ctx context.Context, row tabular.Row) error {
 func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 	var (
 		stored *record.Record
-		digest string
 		err    error
 	)
-	if id := d.text(idField); ids.Prefix(id) == c.kind.Prefix && ids.Valid(id) {
-		digest = digestOf(c.kind, "id", id)
+	digest, hasID := c.digest(d), c.hasOwnID(d)
+	if hasID {
 		if stored, err = c.byID(ctx, d, digest); err != nil || len(d.problems) > 0 {
 			return "", err
 		}
@@ -102,11 +104,10 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 	if stored != nil {
 		return c.revise(ctx, d, stored)
 	}
-	if digest == "" && d.text(idField) != "" { // another program's
+	if !hasID && d.text(idField) != "" { // another program's
 		d.unused = append(d.unused, d.origins[idField]...)
 	}
-	if digest == "" && !slices.ContainsFunc(c.keys, func(path string) bool { return d.values[path] != nil }) {
-		digest = digestOf(c.kind, "row", string(d.args().JSON()))
+	if !hasID && digest != "" {
 		if stored, err = c.claim(ctx, digest); stored != nil || err != nil {
 			return record.Unchanged, err
 		}

@@ -3,6 +3,7 @@ package transfer
 import (
 	"cmp"
 	"context"
+	"errors"
 	"hash/maphash"
 	"math/bits"
 	"net/http"
@@ -212,7 +213,8 @@ func (im *importer) importRows(ctx context.Context) error {
 // commit stores some rows. Until a chunk has failed for it, it takes rows that seem new to be so.
 func (im *importer) commit(ctx context.Context, rows []tabular.Row) error {
 	if r := im.work.Request(); !im.checksKeys && !im.dryRun && !r.Caller.Supervised() {
-		if err := im.commitOnce(ctx, rows, true); err == nil || db.IsTransient(err) { // which may have committed
+		// After a transient error it may have committed.
+		if err := im.commitOnce(ctx, rows, true); err == nil || db.IsTransient(err) || errors.Is(err, handler.ErrStaleCatalog) {
 			return err
 		}
 		im.checksKeys = true

@@ -5,7 +5,9 @@ import (
 	"crypto/sha256"
 	"encoding/base64"
 	"errors"
+	"slices"
 
+	"github.com/bureauhq/bureau/internal/lib/ids"
 	"github.com/bureauhq/bureau/internal/purge"
 	"github.com/bureauhq/bureau/internal/record"
 	"github.com/bureauhq/bureau/internal/store/db"
@@ -17,6 +19,25 @@ import (
 func digestOf(k *record.Kind, what, value string) string {
 	sum := sha256.Sum256([]byte(k.Name + "\x00" + what + "\x00" + value))
 	return base64.RawURLEncoding.EncodeToString(sum[:18])
+}
+
+// digest returns what a row is remembered by: its id, or else its values. It is "" if a key will find its record.
+func (c *chunk) digest(d *draft) string {
+	switch {
+	case len(d.problems) > 0:
+		return ""
+	case c.hasOwnID(d):
+		return digestOf(c.kind, "id", d.text(idField))
+	case slices.ContainsFunc(c.keys, func(path string) bool { return d.values[path] != nil }):
+		return ""
+	}
+	return digestOf(c.kind, "row", string(d.args().JSON()))
+}
+
+// hasOwnID reports whether a row has the id of a record of its kind, from this workspace or another.
+func (c *chunk) hasOwnID(d *draft) bool {
+	id := d.text(idField)
+	return ids.Prefix(id) == c.kind.Prefix && ids.Valid(id)
 }
 
 // nameDigest stands for a record that was made for a reference to its name.
@@ -62,7 +83,7 @@ func (c *chunk) recall(ctx context.Context, k *record.Kind, digest string) (*rec
 // claim is recall among the records that this import has not met yet, so that
 // two identical rows are two records, on the first import and on every later one.
 func (c *chunk) claim(ctx context.Context, digest string) (*record.Record, error) {
-	for {
+	for !c.unknown[digest] {
 		var request, id string
 		// Two ranges, where <> would step over all that this import has claimed.
 		err := c.tx.DB.Row(ctx, `SELECT request_id, record_id `+ofDigest+` AND request_id < ?
@@ -81,6 +102,7 @@ func (c *chunk) claim(ctx context.Context, digest string) (*record.Record, error
 			return r, c.remember(ctx, digest, r)
 		}
 	}
+	return nil, nil
 }
 
 // live holds and returns the live record with the id, or returns nil.

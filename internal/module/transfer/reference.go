@@ -65,17 +65,21 @@ var foreignID = regexp.MustCompile(`^(\PL*|00[0-9A-Za-z]{13}([0-9A-Za-z]{3})?)$`
 
 func (m mention) isID() bool { return m.holdsIDs || ids.Valid(m.text) || foreignID.MatchString(m.text) }
 
-// relyOnReferences checks together the records that rows are known to name, and the names that seem new.
-func (c *chunk) relyOnReferences(ctx context.Context, rows []tabular.Row) error {
-	named, newNames := map[*record.Kind][]string{}, []string(nil)
-	for t, s := range c.references() {
-		for _, row := range rows {
-			for _, m := range c.mentions(t, s, row.Cells[s.at]) {
+// prefetch asks at once what rows would otherwise ask one by one: whether the records that they
+// are known to name are live, and whether they, or the names that seem new, have been imported before.
+func (c *chunk) prefetch(ctx context.Context, drafts []*draft) error {
+	named, digests := map[*record.Kind][]string{}, []string(nil)
+	for _, d := range drafts {
+		if digest := c.digest(d); digest != "" {
+			digests = append(digests, digest)
+		}
+		for t, mentions := range d.mentions {
+			for _, m := range mentions {
 				if found := m.known(); found != nil && found.count == 1 && !t.isAccount {
 					k := c.kind.Engine().KindOf(found.id)
 					named[k] = append(named[k], found.id)
 				} else if c.mayImply(m) {
-					newNames = append(newNames, nameDigest(m.directory.kinds[0], m.text))
+					digests = append(digests, nameDigest(m.directory.kinds[0], m.text))
 				}
 			}
 		}
@@ -85,7 +89,7 @@ func (c *chunk) relyOnReferences(ctx context.Context, rows []tabular.Row) error 
 			return err
 		}
 	}
-	return c.findUnknown(ctx, newNames)
+	return c.findUnknown(ctx, digests)
 }
 
 // lookUp returns the id of what a mention means, or "".

@@ -13,8 +13,7 @@ import (
 // statements is the SQL of one table that never varies.
 type statements struct {
 	table, columns string
-	// selection ends in AND, for a condition to follow.
-	selection, byID, insert string
+	byID, insert   string
 	// assumedNew takes the rows of [Writer.AssumeNew].
 	assumedNew *db.Buffer[[]any]
 }
@@ -28,8 +27,7 @@ func newStatements(table string, columns []*column, keyed, shared bool) *stateme
 	}
 	names = append(names, customFields.Name)
 	s := &statements{table: table, columns: strings.Join(names, ", ")}
-	s.selection = `SELECT ` + s.columns + ` FROM ` + table + ` WHERE workspace_id = :workspace AND `
-	s.byID = s.selection + `id = ?`
+	s.byID = `SELECT ` + s.columns + ` FROM ` + table + ` WHERE workspace_id = :workspace AND id = ?`
 	if keyed {
 		names = append(names, "natural_key")
 	} else if shared {

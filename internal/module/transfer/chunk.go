@@ -36,6 +36,7 @@ func (c *chunk) addAll(ctx context.Context, rows []tabular.Row) error {
 	drafts := make([]*draft, len(rows))
 	for i, row := range rows {
 		drafts[i] = c.read(row, "")
+		drafts[i].digest = c.digest(drafts[i])
 	}
 	if err := c.prefetch(ctx, drafts); err != nil {
 		return err
@@ -88,7 +89,7 @@ func (c *chunk) store(ctx context.Context, d *draft) (record.Outcome, error) {
 		stored *record.Record
 		err    error
 	)
-	digest, hasID := c.digest(d), c.hasOwnID(d)
+	digest, hasID := d.digest, c.hasOwnID(d)
 	if hasID {
 		if stored, err = c.byID(ctx, d, digest); err != nil || len(d.problems) > 0 {
 			return "", err

@@ -32,6 +32,8 @@ type draft struct {
 	dropped []Dropped
 	// assumesCurrency means that an amount named none.
 	assumesCurrency bool
+	// digest is what the row is remembered by; see [chunk.digest].
+	digest string
 }
 
 // text returns a text or a number as it is written, and "" for any other value.

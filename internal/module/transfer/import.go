@@ -236,11 +236,13 @@ func (im *importer) commitOnce(ctx context.Context, rows []tabular.Row, assumeNe
 			tx.Changes = nil // they have been shown once
 		}
 		c = &chunk{importer: im, tx: tx, writer: im.kind.In(tx), reached: im.done.clone(), implied: map[*candidates]string{}, unknown: map[string]bool{}}
-		add := func() error { return c.addAll(ctx, rows) }
+		var err error
 		if assumeNew {
-			add = func() error { return c.writer.AssumeNew(ctx, func() error { return c.addAll(ctx, rows) }) }
+			err = c.writer.AssumeNew(ctx, func() error { return c.addAll(ctx, rows) })
+		} else {
+			err = c.addAll(ctx, rows)
 		}
-		if err := add(); err != nil {
+		if err != nil {
 			return nil, err
 		}
 		if before, now := im.done.Created, c.reached.Created; !im.dryRun && now >= 4*chunkRows && bits.Len(uint(now)) > bits.Len(uint(before)) {

@@ -70,8 +70,8 @@ func (m mention) isID() bool { return m.holdsIDs || ids.Valid(m.text) || foreign
 func (c *chunk) prefetch(ctx context.Context, drafts []*draft) error {
 	named, digests := map[*record.Kind][]string{}, []string(nil)
 	for _, d := range drafts {
-		if digest := c.digest(d); digest != "" {
-			digests = append(digests, digest)
+		if d.digest != "" {
+			digests = append(digests, d.digest)
 		}
 		for t, mentions := range d.mentions {
 			for _, m := range mentions {
